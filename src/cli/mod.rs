@@ -1,0 +1,83 @@
+//! The command line: one file per command.
+
+mod bench;
+mod input;
+mod outputs;
+mod run;
+mod stage_timer;
+mod terminal;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::road::ModelKind;
+use crate::settings::Settings;
+use crate::{Error, Result};
+
+/// Finds the drivable area in a vehicle camera's frames, learning the road's colour as it goes.
+#[derive(Parser)]
+#[command(name = "roadseg", version, after_help = "Start with:\n  roadseg run demo --overlay demo.mp4")]
+struct Cli {
+    /// Say more on standard error; twice, also the time of each stage of each frame
+    #[arg(short, long, global = true, action = clap::ArgAction::Count)]
+    verbose: u8,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::RunArgs),
+    Bench(bench::BenchArgs),
+}
+
+/// The flags that every command with a model takes.
+#[derive(Args)]
+struct SettingsArgs {
+    /// Settings file (TOML); flags override it
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// The road model
+    #[arg(long)]
+    model: Option<ModelKind>,
+    /// Frames per second of a source that has no rate of its own [default: 30]
+    #[arg(long, value_name = "N")]
+    fps: Option<f64>,
+}
+
+impl SettingsArgs {
+    fn load(&self) -> Result<Settings> {
+        let mut settings = self.config.as_deref().map(Settings::load).transpose()?.unwrap_or_default();
+        settings.model.kind = self.model.unwrap_or(settings.model.kind);
+        settings.source.rate_fps = self.fps.or(settings.source.rate_fps);
+        settings.check()?;
+        Ok(settings)
+    }
+}
+
+/// The exit statuses.
+#[derive(Clone, Copy)]
+enum Exit {
+    Done = 0,
+    Failed = 1,
+    BadArguments = 2,
+    Damaged = 3,
+}
+
+/// Runs the program.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let stages = matches!(cli.command, Command::Bench(_)).then(stage_timer::StageTimer::default);
+    terminal::start_log(cli.verbose, stages.clone());
+    let outcome = match cli.command {
+        Command::Run(arguments) => run::run(&arguments),
+        Command::Bench(arguments) => bench::run(&arguments, &stages.unwrap_or_default()),
+    };
+    let exit = outcome.unwrap_or_else(|cause| {
+        tracing::error!("{cause}");
+        if matches!(cause, Error::Usage(_)) { Exit::BadArguments } else { Exit::Failed }
+    });
+    ExitCode::from(exit as u8)
+}

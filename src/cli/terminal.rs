@@ -1,0 +1,50 @@
+//! What the program shares with its terminal: the log, the progress bar, results and signals.
+
+use std::io::{self, Write};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use tracing::level_filters::LevelFilter;
+use tracing_subscriber::fmt::format::FmtSpan;
+use tracing_subscriber::prelude::*;
+
+use super::stage_timer::StageTimer;
+use crate::{Error, Result};
+
+pub(super) fn start_log(verbosity: u8, stages: Option<StageTimer>) {
+    let level = [LevelFilter::INFO, LevelFilter::DEBUG, LevelFilter::TRACE][usize::from(verbosity.min(2))];
+    let log = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false).log_internal_errors(false);
+    let log = match verbosity {
+        0 => log.without_time().boxed(),
+        _ => log.with_span_events(FmtSpan::CLOSE).boxed(),
+    };
+    tracing_subscriber::registry().with(log.with_filter(level)).with(stages).init();
+}
+
+/// A bar over `total` steps, or a counter. It is drawn only on a terminal.
+pub(super) fn progress_bar(total: Option<u64>, unit: &str) -> ProgressBar {
+    let (bar, template) = match total {
+        Some(total) => (ProgressBar::new(total), format!("{{wide_bar}} {{pos}}/{{len}} {unit}, {{eta}} left {{msg}}")),
+        None => (ProgressBar::no_length(), format!("{{spinner}} {{pos}} {unit} {{msg}}")),
+    };
+    bar.with_style(ProgressStyle::with_template(&template).expect("the template is valid"))
+}
+
+/// Prints a command's result. A closed pipe is an error, not a panic.
+pub(super) fn print(text: &str) -> Result<()> {
+    writeln!(io::stdout(), "{text}").map_err(|cause| Error::output("standard output", cause))
+}
+
+/// A flag that SIGINT, SIGTERM and SIGHUP set.
+pub(super) fn stop_on_signals() -> Arc<AtomicBool> {
+    let stop = Arc::new(AtomicBool::new(false));
+    // Under nohup a hang-up is ignored, and must stay so.
+    // SAFETY: ignoring a signal has no preconditions, and no handler of ours is installed yet.
+    let ignores_hangup = unsafe { libc::signal(SIGHUP, libc::SIG_IGN) } == libc::SIG_IGN;
+    for signal in [SIGINT, SIGTERM, SIGHUP].into_iter().filter(|&signal| signal != SIGHUP || !ignores_hangup) {
+        signal_hook::flag::register(signal, stop.clone()).expect("these signals can be caught");
+    }
+    stop
+}

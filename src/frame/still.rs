@@ -1,0 +1,75 @@
+//! Image files and folders of them.
+
+use std::path::{Path, PathBuf};
+
+use image::metadata::Orientation as Exif;
+use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader};
+
+use super::{FrameBuffer, Orientation, PixelFormat, Size};
+use crate::{Error, Result};
+
+/// Whether `path` has the extension of an image format that can be read.
+pub fn is_image(path: &Path) -> bool {
+    ImageFormat::from_path(path).is_ok_and(|format| format.reading_enabled())
+}
+
+/// The images in `folder` in natural order (`f2` before `f10`). Hidden and other files are passed over.
+pub fn list_images(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut images = Vec::new();
+    for entry in folder.read_dir().map_err(|cause| Error::input(folder, cause))? {
+        let entry = entry.map_err(|cause| Error::input(folder, cause))?;
+        let (name, path) = (entry.file_name().to_string_lossy().into_owned(), entry.path());
+        if is_image(&path) && !name.starts_with('.') && !path.is_dir() {
+            images.push((name, path));
+        }
+    }
+    if images.is_empty() {
+        return Err(Error::input(
+            folder,
+            "it holds no images; give a folder of JPEG, PNG, BMP, PNM, TIFF or WebP files",
+        ));
+    }
+    images.sort_by(|(a, _), (b, _)| natural_key(a).cmp(&natural_key(b)).then_with(|| a.cmp(b)));
+    Ok(images.into_iter().map(|(_, path)| path).collect())
+}
+
+/// Runs of digits compare by value, however they are padded; other text compares without case.
+fn natural_key(name: &str) -> Vec<(usize, Vec<u8>)> {
+    let runs = name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+    runs.map(|run| match run[0].is_ascii_digit() {
+        true => {
+            let digits: Vec<u8> = run.iter().copied().skip_while(|&digit| digit == b'0').collect();
+            (digits.len(), digits)
+        }
+        false => (usize::MAX, run.to_ascii_lowercase()),
+    })
+    .collect()
+}
+
+/// Decodes an image file to RGB, with its EXIF orientation. Its size is checked before it is decoded.
+pub fn read_image(path: &Path, into: &mut FrameBuffer) -> Result<()> {
+    decode(path, into).map_err(|cause| Error::input(path, cause))
+}
+
+fn decode(path: &Path, into: &mut FrameBuffer) -> Result<(), Box<dyn std::error::Error>> {
+    let mut decoder = ImageReader::open(path)?.with_guessed_format()?.into_decoder()?;
+    let (width, height) = decoder.dimensions();
+    let size = Size::new(width as usize, height as usize)?;
+    let (transpose, flip_x, flip_y) = match decoder.orientation()? {
+        Exif::NoTransforms => (false, false, false),
+        Exif::FlipHorizontal => (false, true, false),
+        Exif::FlipVertical => (false, false, true),
+        Exif::Rotate180 => (false, true, true),
+        Exif::Rotate90 => (true, true, false),
+        Exif::Rotate270 => (true, false, true),
+        Exif::Rotate90FlipH => (true, false, false),
+        Exif::Rotate270FlipH => (true, true, true),
+    };
+    let pixels = into.reshape(PixelFormat::Rgb, size);
+    match decoder.color_type() {
+        ColorType::Rgb8 => decoder.read_image(pixels)?,
+        _ => pixels.copy_from_slice(&DynamicImage::from_decoder(decoder)?.into_rgb8()),
+    }
+    into.orientation = Orientation { transpose, flip_x, flip_y };
+    Ok(())
+}

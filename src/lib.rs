@@ -1,0 +1,38 @@
+//! Real-time road segmentation that learns the road's colour from the patch just ahead of the vehicle.
+//!
+//! [`RoadModel`] turns frames into masks. [`pipeline::Node`] runs it between a [`source`] and any [`sink`]s.
+//!
+//! ```
+//! use roadseg::frame::{FrameBuffer, GreyImage, Size};
+//! use roadseg::{Estimate, ModelSettings, RoadModel, State, scene::Scene};
+//!
+//! let (mut picture, mut labels) = (FrameBuffer::default(), GreyImage::default());
+//! Scene::demo().render(0.0, Size::new(640, 360)?, &mut picture, &mut labels);
+//!
+//! let mut model = RoadModel::new(&ModelSettings::default())?;
+//! let mut estimate = Estimate::default();
+//! model.segment(&picture.frame(), &mut estimate);
+//!
+//! assert_eq!(estimate.state, State::Tracking);
+//! assert_eq!(estimate.mask.at(320, 300), 255);
+//! # Ok::<(), roadseg::Error>(())
+//! ```
+
+#![warn(missing_docs)]
+
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
+mod error;
+pub mod frame;
+#[cfg(feature = "video")]
+mod libav;
+pub mod pipeline;
+pub mod road;
+pub mod scene;
+pub mod settings;
+pub mod sink;
+pub mod source;
+
+pub use error::{Error, Result};
+pub use road::{Estimate, ModelSettings, RoadModel, State};

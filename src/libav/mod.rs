@@ -1,0 +1,17 @@
+//! What the video source and the video sinks share of libav.
+
+mod convert;
+mod picture;
+
+use std::sync::Once;
+
+pub(crate) use convert::Converter;
+
+/// Registers libav and silences its log; its failures reach the user as errors.
+pub(crate) fn start() {
+    static STARTED: Once = Once::new();
+    STARTED.call_once(|| {
+        ffmpeg_next::init().expect("registering libav cannot fail");
+        ffmpeg_next::log::set_level(ffmpeg_next::log::Level::Quiet);
+    });
+}

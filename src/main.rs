@@ -1,0 +1,5 @@
+//! The `roadseg` program.
+
+fn main() -> std::process::ExitCode {
+    roadseg::cli::main()
+}

@@ -1,0 +1,60 @@
+//! The node: capture, perception and publisher threads, and one worker for each sink.
+//!
+//! The frame path holds no lock of this crate's and allocates nothing once warm. crossbeam's channels are lock-free
+//! while both sides are awake; they take a mutex to wake a sleeping thread.
+
+mod capture;
+mod lane;
+mod node;
+mod perception;
+mod publisher;
+mod summary;
+mod worker;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
+
+pub use node::Node;
+pub use perception::Perception;
+pub use summary::{Durations, Percentiles, Summary};
+
+/// How often a waiting thread looks for a stop.
+const POLL_PERIOD: Duration = Duration::from_millis(50);
+
+/// How a [`Node`] runs.
+#[derive(Clone, Debug, Default)]
+pub struct NodeOptions {
+    /// Stop after this many frames of the source.
+    pub frame_limit: Option<u64>,
+    /// Turn every frame by half a turn.
+    pub upside_down: bool,
+    /// Live, the silence after which the node is stale. With none, three frame periods and at least 100 ms.
+    pub stale_after: Option<Duration>,
+    /// Set this, from any thread or a signal handler, to end the run with every output complete.
+    pub stop: Arc<AtomicBool>,
+}
+
+/// The counters that the threads share.
+#[derive(Default)]
+struct Shared {
+    stopping: AtomicBool,
+    published: AtomicU64,
+    stale_notices: AtomicU64,
+    damaged: AtomicU64,
+    dropped_before_perception: AtomicU64,
+    dropped_before_publisher: AtomicU64,
+    dropped_as_old: AtomicU64,
+    dropped_by_sinks: AtomicU64,
+}
+
+impl Shared {
+    fn is_stopping(&self) -> bool {
+        self.stopping.load(Relaxed)
+    }
+
+    fn dropped(&self) -> u64 {
+        let counters = [&self.dropped_before_perception, &self.dropped_before_publisher, &self.dropped_as_old];
+        counters.iter().map(|counter| counter.load(Relaxed)).sum()
+    }
+}

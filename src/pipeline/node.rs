@@ -1,0 +1,158 @@
+//! Starts the threads, watches them and gathers their results.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::{Receiver, Sender, unbounded};
+use ringbuf::traits::{Consumer, Split};
+use ringbuf::{HeapCons, HeapRb};
+use tracing::error;
+
+use super::lane::lane;
+use super::publisher::{Feed, Publisher};
+use super::summary::{Summary, Timing};
+use super::{NodeOptions, POLL_PERIOD, Perception, Shared, capture, perception, worker};
+use crate::sink::Sink;
+use crate::source::Source;
+use crate::{Error, Result};
+
+const LEAST_STALE_AFTER: Duration = Duration::from_millis(100);
+/// After a stop, a sink that takes longer than this to complete its output is given up.
+const STOP_GRACE: Duration = Duration::from_secs(10);
+/// Room for the timings of one poll period at any frame rate.
+const TIMINGS: usize = 8192;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    Capture,
+    Core,
+    Sink,
+}
+
+type Ending = (Role, Result<()>);
+
+/// A running pipeline. Dropping it stops the threads without waiting for them.
+pub struct Node {
+    options: NodeOptions,
+    shared: Arc<Shared>,
+    live: bool,
+    started_at: Instant,
+    timings: HeapCons<Timing>,
+    endings: (Sender<Ending>, Receiver<Ending>),
+    running: usize,
+}
+
+impl Node {
+    /// Starts the threads. [`Node::wait`] sees the run through.
+    pub fn start(
+        source: impl Source + 'static,
+        perception: impl Perception + 'static,
+        mut sinks: Vec<Box<dyn Sink>>,
+        options: NodeOptions,
+    ) -> Result<Self> {
+        let info = source.info();
+        let (timing_producer, timings) = HeapRb::new(TIMINGS).split();
+        let mut node = Self {
+            options: options.clone(),
+            shared: Arc::default(),
+            live: info.live,
+            started_at: Instant::now(),
+            timings,
+            endings: unbounded(),
+            running: 0,
+        };
+
+        sinks.sort_by_key(|sink| sink.needs());
+        let mut feeds = Vec::new();
+        for sink in sinks {
+            let (inlet, outlet) = lane(sink.backlog().max(1), info.live);
+            feeds.push(Feed { needs: sink.needs(), inlet, closed: false });
+            node.spawn("sink", Role::Sink, move |_| worker::run(sink, outlet))?;
+        }
+        let (captured_inlet, captured_outlet) = lane(1, info.live);
+        let (perceived_inlet, perceived_outlet) = lane(1, info.live);
+        let stale_after = info.live.then(|| options.stale_after.unwrap_or(LEAST_STALE_AFTER.max(3 * info.period)));
+        node.spawn("publisher", Role::Core, move |shared| {
+            Publisher { feeds, timings: timing_producer, stale_after, shared }.run(perceived_outlet);
+            Ok(())
+        })?;
+        node.spawn("perception", Role::Core, move |shared| {
+            perception::run(perception, captured_outlet, perceived_inlet, shared);
+            Ok(())
+        })?;
+        node.spawn("capture", Role::Capture, move |shared| capture::run(source, captured_inlet, &options, shared))?;
+        Ok(node)
+    }
+
+    fn spawn(
+        &mut self,
+        name: &'static str,
+        role: Role,
+        job: impl FnOnce(&Shared) -> Result<()> + Send + 'static,
+    ) -> Result<()> {
+        let (shared, endings) = (self.shared.clone(), self.endings.0.clone());
+        let thread = std::thread::Builder::new().name(name.into()).spawn(move || {
+            let outcome = catch_unwind(AssertUnwindSafe(|| job(&shared)))
+                .unwrap_or_else(|_| Err(Error::Thread(name.into(), "it panicked, which is a bug".into())));
+            let _ = endings.send((role, outcome));
+        });
+        thread.map_err(|cause| Error::Thread(name.into(), cause.to_string()))?;
+        self.running += 1;
+        Ok(())
+    }
+
+    /// Waits for the source to end, a stop or a failure. `progress` sees the figures so far, twenty times a second.
+    ///
+    /// In replay a failed sink ends the run. Live, it is logged and counted, and the others go on.
+    pub fn wait(mut self, mut progress: impl FnMut(&Summary)) -> Result<Summary> {
+        let (mut summary, mut failure) = (Summary::default(), None);
+        let (mut capturing, mut stopped_at) = (true, None::<Instant>);
+        // Once stopping, capture is not waited for: a source may block for good.
+        while self.running > usize::from(capturing && stopped_at.is_some()) {
+            let mut must_stop = self.options.stop.load(Relaxed);
+            if let Ok((role, outcome)) = self.endings.1.recv_timeout(POLL_PERIOD) {
+                self.running -= 1;
+                capturing &= role != Role::Capture;
+                match outcome {
+                    Err(cause) if self.live && role == Role::Sink && !matches!(cause, Error::Thread(..)) => {
+                        error!("{cause}");
+                        summary.failed_sinks += 1;
+                    }
+                    Err(cause) => failure = failure.or(Some(cause)),
+                    Ok(()) => {}
+                }
+                must_stop |= failure.is_some() || self.shared.is_stopping();
+            }
+            if must_stop {
+                self.shared.stopping.store(true, Relaxed);
+                stopped_at.get_or_insert_with(Instant::now);
+            }
+            if stopped_at.is_some_and(|at| at.elapsed() > STOP_GRACE) {
+                let stuck =
+                    Error::Thread("sink".into(), "its output takes nothing more, and is left incomplete".into());
+                return Err(failure.unwrap_or(stuck));
+            }
+            self.update(&mut summary);
+            progress(&summary);
+        }
+        failure.map_or(Ok(summary), Err)
+    }
+
+    fn update(&mut self, summary: &mut Summary) {
+        self.timings.pop_iter().for_each(|timing| summary.record(timing));
+        summary.frames = self.shared.published.load(Relaxed);
+        summary.dropped = self.shared.dropped();
+        summary.dropped_by_sinks = self.shared.dropped_by_sinks.load(Relaxed);
+        summary.damaged = self.shared.damaged.load(Relaxed);
+        summary.stale_notices = self.shared.stale_notices.load(Relaxed);
+        summary.elapsed = self.started_at.elapsed();
+    }
+}
+
+impl Drop for Node {
+    fn drop(&mut self) {
+        self.shared.stopping.store(true, Relaxed);
+    }
+}

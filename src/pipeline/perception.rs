@@ -1,0 +1,76 @@
+//! The perception thread: frames to estimates. It does no I/O.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use tracing::trace_span;
+
+use super::capture::Captured;
+use super::lane::{Inlet, Outlet};
+use super::{POLL_PERIOD, Shared};
+use crate::frame::Frame;
+use crate::road::{Estimate, RoadModel};
+use crate::sink::{Publication, Status};
+
+/// What the perception thread runs: a [`RoadModel`], or a closure around one.
+pub trait Perception: Send {
+    /// Writes the estimate for the next frame.
+    fn segment(&mut self, frame: &Frame, estimate: &mut Estimate);
+}
+
+impl Perception for RoadModel {
+    fn segment(&mut self, frame: &Frame, estimate: &mut Estimate) {
+        RoadModel::segment(self, frame, estimate);
+    }
+}
+
+impl<F: FnMut(&Frame, &mut Estimate) + Send> Perception for F {
+    fn segment(&mut self, frame: &Frame, estimate: &mut Estimate) {
+        self(frame, estimate);
+    }
+}
+
+/// A result on its way to the publisher.
+#[derive(Default)]
+pub(super) struct Perceived {
+    pub publication: Publication,
+    pub handed_over_at: Option<Instant>,
+    /// From capture to frame in hand.
+    pub waited: Duration,
+}
+
+pub(super) fn run(
+    mut perception: impl Perception,
+    mut outlet: Outlet<Captured>,
+    mut inlet: Inlet<Perceived>,
+    shared: &Shared,
+) {
+    // A source may block for good, so a stop is seen here too.
+    while let Ok(received) = outlet.receive(POLL_PERIOD) {
+        let Some(Captured { capture, handed_over_at }) = received else {
+            if shared.is_stopping() {
+                return;
+            }
+            continue;
+        };
+        let (started, result, frame) = (Instant::now(), inlet.slot(), capture.picture.frame());
+        let Publication { status, origin, estimate, picture } = &mut result.publication;
+        trace_span!("segment").in_scope(|| perception.segment(&frame, estimate));
+        *status = Status {
+            state: estimate.state,
+            stamp: frame.stamp,
+            size: frame.size(),
+            road_fraction: estimate.road_fraction,
+            segment: started.elapsed(),
+            ..Status::default()
+        };
+        origin.copy_from(&capture.origin);
+        std::mem::swap(picture, &mut capture.picture);
+        result.waited = origin.captured_at.map_or(Duration::ZERO, |at| started - at);
+        result.handed_over_at = *handed_over_at;
+        if inlet.send().is_err() {
+            return;
+        }
+        shared.dropped_before_publisher.store(inlet.dropped, Relaxed);
+    }
+}

@@ -1,0 +1,109 @@
+//! The publisher thread: results to every sink's queue, and the watchdog that speaks when there are none.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use ringbuf::HeapProd;
+use ringbuf::traits::Producer;
+use tracing::trace_span;
+
+use super::Shared;
+use super::lane::{Inlet, Outlet};
+use super::perception::Perceived;
+use super::summary::Timing;
+use crate::frame::Stamp;
+use crate::road::State;
+use crate::sink::{Needs, Publication, Status};
+
+/// The way to one sink's worker.
+pub(super) struct Feed {
+    pub needs: Needs,
+    pub inlet: Inlet<Publication>,
+    pub closed: bool,
+}
+
+impl Feed {
+    fn fill(&mut self, from: &Publication) {
+        let slot = self.inlet.slot();
+        slot.origin.copy_from(&from.origin);
+        if self.needs >= Needs::Estimate {
+            slot.estimate.copy_from(&from.estimate);
+        }
+        if self.needs >= Needs::Picture {
+            slot.picture.copy_from(&from.picture.frame());
+        }
+    }
+
+    fn send(&mut self, status: Status, shared: &Shared) {
+        self.inlet.slot().status = status;
+        let dropped = self.inlet.dropped;
+        self.closed = self.inlet.send().is_err();
+        shared.dropped_by_sinks.fetch_add(self.inlet.dropped - dropped, Relaxed);
+    }
+}
+
+pub(super) struct Publisher<'a> {
+    pub feeds: Vec<Feed>,
+    pub timings: HeapProd<Timing>,
+    /// Live, the silence after which the node is stale.
+    pub stale_after: Option<Duration>,
+    pub shared: &'a Shared,
+}
+
+impl Publisher<'_> {
+    pub fn run(mut self, mut outlet: Outlet<Perceived>) {
+        let (had_sinks, patience) = (!self.feeds.is_empty(), self.stale_after.unwrap_or(Duration::MAX));
+        let (mut last, mut last_at) = (Status::default(), Instant::now());
+        let mut spoke_at = last_at;
+        while let Ok(received) = outlet.receive(patience.saturating_sub(spoke_at.elapsed())) {
+            match received {
+                // The watchdog has spoken for the time since this frame came, so its mask is no longer news.
+                Some(result) if result.handed_over_at.is_some_and(|at| at.elapsed() > patience) => {
+                    self.shared.dropped_as_old.fetch_add(1, Relaxed);
+                    continue;
+                }
+                Some(result) => {
+                    (last, last_at) = (trace_span!("publish").in_scope(|| self.publish(result)), Instant::now())
+                }
+                None => self.announce_stale(last, last_at.elapsed()),
+            }
+            spoke_at = Instant::now();
+            self.feeds.retain(|feed| !feed.closed);
+            if had_sinks && self.feeds.is_empty() {
+                self.shared.stopping.store(true, Relaxed);
+                return;
+            }
+        }
+    }
+
+    fn publish(&mut self, result: &Perceived) -> Status {
+        let publication = &result.publication;
+        // A frame takes longer to copy than a mask, so sinks that need one come last.
+        let light = self.feeds.partition_point(|feed| feed.needs < Needs::Picture);
+        self.feeds[..light].iter_mut().for_each(|feed| feed.fill(publication));
+        let latency = publication.origin.captured_at.map_or(Duration::ZERO, |at| at.elapsed());
+        let status = Status { latency, dropped: self.shared.dropped(), ..publication.status };
+        for feed in &mut self.feeds {
+            if feed.needs == Needs::Picture {
+                feed.fill(publication);
+            }
+            feed.send(status, self.shared);
+        }
+        self.shared.published.fetch_add(1, Relaxed);
+        // A full ring loses a sample, and never a mask.
+        let _ = self.timings.try_push(Timing { waited: result.waited, segment: status.segment, latency });
+        status
+    }
+
+    fn announce_stale(&mut self, last: Status, silence: Duration) {
+        let stamp = Stamp(last.stamp.0.saturating_add(silence.as_nanos() as i64));
+        let status = Status { stamp, size: last.size, dropped: self.shared.dropped(), ..Status::default() };
+        for feed in &mut self.feeds {
+            if feed.needs >= Needs::Estimate {
+                feed.inlet.slot().estimate.clear(State::Stale, last.size);
+            }
+            feed.send(status, self.shared);
+        }
+        self.shared.stale_notices.fetch_add(1, Relaxed);
+    }
+}

@@ -1,0 +1,90 @@
+//! The `[model]` table of the settings file.
+
+use serde::{Deserialize, Serialize};
+
+use super::cells::{COLUMNS, CellSet, ROWS};
+use crate::error::check_range;
+use crate::{Error, Result};
+
+/// Which road model runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+pub enum ModelKind {
+    /// The 2005 method: whatever has the colour of the patch ahead.
+    #[default]
+    Stanley,
+}
+
+/// A rectangle of the upright picture, in fractions of its width and height from the top left.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Patch {
+    /// The left edge.
+    pub left_fraction: f32,
+    /// The right edge.
+    pub right_fraction: f32,
+    /// The top edge. Higher sees a new surface sooner, and meets vehicles and bends more often.
+    pub top_fraction: f32,
+    /// The bottom edge. Keep it above the bonnet.
+    pub bottom_fraction: f32,
+}
+
+impl Patch {
+    /// Just ahead of a vehicle whose camera looks level.
+    pub const AHEAD: Self = Self { left_fraction: 0.4, right_fraction: 0.6, top_fraction: 0.72, bottom_fraction: 0.88 };
+    const LEAST_CELLS: usize = 16;
+
+    pub(crate) fn cells(&self) -> CellSet {
+        let column = |fraction: f32| (fraction * COLUMNS as f32).round() as usize;
+        let row = |fraction: f32| (fraction * ROWS as f32).round() as usize;
+        let columns = column(self.left_fraction)..column(self.right_fraction);
+        CellSet::rectangle(columns, row(self.top_fraction)..row(self.bottom_fraction))
+    }
+
+    fn check(&self) -> Result<()> {
+        check_range("model.patch.left_fraction", self.left_fraction, 0.0..=1.0)?;
+        check_range("model.patch.right_fraction", self.right_fraction, self.left_fraction..=1.0)?;
+        check_range("model.patch.top_fraction", self.top_fraction, 0.0..=1.0)?;
+        check_range("model.patch.bottom_fraction", self.bottom_fraction, self.top_fraction..=1.0)?;
+        if self.cells().count() < Self::LEAST_CELLS {
+            return Err(Error::Usage("model.patch is too small to learn from; make each side 0.05 or more".into()));
+        }
+        Ok(())
+    }
+}
+
+/// How the road model behaves.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ModelSettings {
+    /// Which model runs.
+    pub kind: ModelKind,
+    /// Time for a surface that is no longer seen to lose half its weight.
+    /// Longer rides out shadows; shorter follows a change of surface sooner.
+    pub half_life_s: f64,
+    /// For `stanley`, the Mahalanobis distance within which a colour is road.
+    /// Larger finds more road, and more that only looks like it.
+    pub stanley_distance_sigmas: f32,
+    /// Where to learn the road from. With none, [`Patch::AHEAD`].
+    pub patch: Vec<Patch>,
+}
+
+impl Default for ModelSettings {
+    fn default() -> Self {
+        Self { kind: ModelKind::default(), half_life_s: 0.5, stanley_distance_sigmas: 3.5, patch: Vec::new() }
+    }
+}
+
+impl ModelSettings {
+    /// Refuses an impossible value by its key.
+    pub fn check(&self) -> Result<()> {
+        check_range("model.half_life_s", self.half_life_s, 0.001..=3600.0)?;
+        check_range("model.stanley_distance_sigmas", self.stanley_distance_sigmas, 0.5..=20.0)?;
+        self.patch.iter().try_for_each(Patch::check)
+    }
+
+    pub(crate) fn patch_cells(&self) -> CellSet {
+        self.patch.iter().map(Patch::cells).reduce(|all, cells| all | cells).unwrap_or_else(|| Patch::AHEAD.cells())
+    }
+}

@@ -1,0 +1,179 @@
+//! Draws a scene from near to far, so that each pixel is shaded once.
+
+use std::f32::consts::{PI, TAU};
+
+use super::ground::Spot;
+use super::noise::layered;
+use super::{BODY, IGNORED, NOT_ROAD, ROAD, Rgb, Scene, Shape, Thing, lit, mix, ramp};
+use crate::frame::{FrameBuffer, GreyImage, PixelFormat, Size};
+
+/// No finished label has this value.
+const UNPAINTED: u8 = IGNORED;
+const HAZE: Rgb = [196.0, 208.0, 220.0];
+const FARTHEST_THING_M: f32 = 220.0;
+
+/// The camera at one place on the road.
+struct View<'a> {
+    scene: &'a Scene,
+    along_m: f32,
+    size: Size,
+    focal_px: f32,
+    pitch_sin_cos: (f32, f32),
+}
+
+impl View<'_> {
+    /// How far forward and down the rays of a row go, per unit of depth.
+    fn ray(&self, row: usize) -> (f32, f32) {
+        let (sin, cos) = self.pitch_sin_cos;
+        let y = (row as f32 + 0.5 - self.size.height() as f32 / 2.0) / self.focal_px;
+        (cos - y * sin, sin + y * cos)
+    }
+
+    /// How far right the ray of a column goes, per unit of depth.
+    fn right(&self, column: usize) -> f32 {
+        (column as f32 + 0.5 - self.size.width() as f32 / 2.0) / self.focal_px
+    }
+
+    /// The column, clamped to the picture, whose ray goes `right` per unit of depth.
+    fn column(&self, right: f32) -> usize {
+        ((right * self.focal_px + self.size.width() as f32 / 2.0).round() as usize).min(self.size.width())
+    }
+
+    fn heading(&self) -> f32 {
+        self.scene.path_m(self.along_m + 1.0) - self.scene.path_m(self.along_m)
+    }
+
+    /// How far right of the camera's axis the centre line lies, `forward_m` ahead.
+    fn centre_line(&self, forward_m: f32) -> f32 {
+        self.scene.centre_m(self.along_m + forward_m) - self.scene.path_m(self.along_m) - self.heading() * forward_m
+    }
+}
+
+struct Canvas<'a> {
+    rgb: &'a mut [u8],
+    labels: &'a mut [u8],
+}
+
+impl Canvas<'_> {
+    fn paint(&mut self, pixel: usize, colour: Rgb, distance_m: f32, label: u8) {
+        let colour = mix(colour, HAZE, distance_m / (distance_m + 700.0));
+        self.rgb[3 * pixel..][..3].copy_from_slice(&colour.map(|channel| channel as u8));
+        self.labels[pixel] = label;
+    }
+}
+
+impl Scene {
+    /// Draws the view from `along_m` down the road as RGB, with its labels. The stamp is left to the caller.
+    pub fn render(&self, along_m: f32, size: Size, picture: &mut FrameBuffer, labels: &mut GreyImage) {
+        let focal_px = size.width() as f32 / 2.0 / (self.camera.field_of_view_deg.to_radians() / 2.0).tan();
+        let pitch_sin_cos = self.camera.pitch_deg.to_radians().sin_cos();
+        let view = View { scene: self, along_m, size, focal_px, pitch_sin_cos };
+        let mut canvas = Canvas { rgb: picture.reshape(PixelFormat::Rgb, size), labels: labels.reshape(size) };
+        canvas.labels.fill(UNPAINTED);
+
+        for (forward_m, back_m, thing) in self.cut_outs(along_m) {
+            draw_cut_out(&view, thing, forward_m, back_m, &mut canvas);
+        }
+        for row in 0..size.height() {
+            if view.ray(row).1 > 1e-3 {
+                self.draw_ground(&view, row, &mut canvas);
+            } else {
+                self.draw_sky(&view, row, &mut canvas);
+            }
+        }
+        for step in [3, 3 * size.width()] {
+            soften(canvas.rgb, step);
+        }
+    }
+
+    fn centre_m(&self, along_m: f32) -> f32 {
+        self.bend_m * (TAU * along_m / self.bend_length_m).sin()
+    }
+
+    fn path_m(&self, along_m: f32) -> f32 {
+        let swerve =
+            self.swerve_at_m.map_or(0.0, |middle| 1.0 + (((along_m - middle) / 35.0).clamp(-1.0, 1.0) * PI).cos());
+        self.centre_m(along_m) + self.lane_m * (1.0 - swerve)
+    }
+
+    /// The cut-outs in view, nearest first: distance ahead, distance behind the thing's nearest face, and thing.
+    fn cut_outs(&self, along_m: f32) -> Vec<(f32, f32, &Thing)> {
+        let mut cut_outs = Vec::new();
+        for thing in &self.things {
+            let (nearest, mut back) = (thing.along_m - along_m, 0.0);
+            while back <= thing.length_m() && nearest < FARTHEST_THING_M {
+                if nearest + back > 0.4 {
+                    cut_outs.push((nearest + back, back, thing));
+                }
+                back += 0.012 * (nearest + back).abs().max(2.0);
+            }
+        }
+        cut_outs.sort_by(|a, b| a.0.total_cmp(&b.0));
+        cut_outs
+    }
+
+    fn draw_ground(&self, view: &View, row: usize, canvas: &mut Canvas) {
+        let (forward, down) = view.ray(row);
+        let depth = self.camera.height_m / down;
+        let (forward_m, pixel_wide_m) = (depth * forward, depth / view.focal_px);
+        let (along, centre_line) = (view.along_m + forward_m, view.centre_line(forward_m));
+        for (column, pixel) in (row * view.size.width()..(row + 1) * view.size.width()).enumerate() {
+            if canvas.labels[pixel] == UNPAINTED {
+                let across = depth * view.right(column) - centre_line;
+                let (colour, is_road) =
+                    self.ground_at(Spot { along, across, pixel_wide_m, pixel_long_m: pixel_wide_m / down });
+                canvas.paint(pixel, colour, forward_m, if is_road { ROAD } else { NOT_ROAD });
+            }
+        }
+    }
+
+    fn draw_sky(&self, view: &View, row: usize, canvas: &mut Canvas) {
+        let (up, heading) = (-view.ray(row).1, view.heading() + self.texture_offset);
+        for (column, pixel) in (row * view.size.width()..(row + 1) * view.size.width()).enumerate() {
+            if canvas.labels[pixel] != UNPAINTED {
+                continue;
+            }
+            let bearing = view.right(column) + heading;
+            if up < 0.1 && up < 0.04 + 0.025 * layered(bearing * 3.0, 0.0, 4, 0.0) {
+                let woods = 1.0 + 0.14 * layered(bearing * 30.0, up * 70.0, 2, 0.0);
+                canvas.paint(pixel, lit(self.hills, woods), 500.0, NOT_ROAD);
+            } else {
+                let clouds = ramp(layered(bearing / (up + 0.25) * 1.3, 1.0 / (up + 0.2), 3, 0.0) - 0.45, 1.1);
+                let clear = mix(HAZE, self.sky, (up * 3.0).min(1.0));
+                canvas.paint(pixel, mix(clear, [244.0, 245.0, 248.0], clouds), 0.0, NOT_ROAD);
+            }
+        }
+    }
+}
+
+fn draw_cut_out(view: &View, thing: &Thing, forward_m: f32, back_m: f32, canvas: &mut Canvas) {
+    let middle = view.centre_line(forward_m) + thing.across_m;
+    let label = if thing.shape == Shape::Van { BODY } else { NOT_ROAD };
+    for row in 0..view.size.height() {
+        let (forward, down) = view.ray(row);
+        let depth = forward_m / forward;
+        let up = view.scene.camera.height_m - depth * down;
+        if depth <= 0.0 || !(0.0..thing.height_m).contains(&up) {
+            continue;
+        }
+        let edge = |side: f32| view.column((middle + side * thing.width_m) / depth);
+        for column in edge(-0.5)..edge(0.5) {
+            let pixel = row * view.size.width() + column;
+            if canvas.labels[pixel] == UNPAINTED
+                && let Some(colour) =
+                    thing.colour_at(depth * view.right(column) - middle, up, back_m, depth / view.focal_px)
+            {
+                canvas.paint(pixel, colour, forward_m, label);
+            }
+        }
+    }
+}
+
+/// Blurs as a lens would, between bytes that are `step` apart.
+fn soften(rgb: &mut [u8], step: usize) {
+    let sharp = rgb.to_vec();
+    let neighbours = sharp.iter().zip(&sharp[2 * step..]);
+    for (value, (&before, &after)) in rgb[step..].iter_mut().zip(neighbours) {
+        *value = ((u16::from(before) + 4 * u16::from(*value) + u16::from(after) + 3) / 6) as u8;
+    }
+}

@@ -1,0 +1,104 @@
+//! What stands on the ground. Each thing is drawn as upright cut-outs that face the camera.
+
+use super::noise::{layered, noise};
+use super::{Rgb, lit, mix};
+
+const TYRE: Rgb = [24.0, 24.0, 26.0];
+
+/// What a [`Thing`] looks like.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    /// A crown on a trunk.
+    Tree,
+    /// Foliage down to the ground.
+    Bush,
+    /// A house or a wall, 8 m long.
+    Building,
+    /// A van seen from behind, 4.5 m long.
+    Van,
+}
+
+/// Something that stands on the ground.
+#[derive(Clone, Copy, Debug)]
+pub struct Thing {
+    /// What it is.
+    pub shape: Shape,
+    /// Its nearest face, along the road.
+    pub along_m: f32,
+    /// Its middle, across the road.
+    pub across_m: f32,
+    /// Its width.
+    pub width_m: f32,
+    /// Its height.
+    pub height_m: f32,
+    /// Its main colour.
+    pub colour: Rgb,
+}
+
+impl Thing {
+    /// A van of the usual size.
+    pub fn van(along_m: f32, across_m: f32, colour: Rgb) -> Self {
+        Self { shape: Shape::Van, along_m, across_m, width_m: 1.9, height_m: 2.1, colour }
+    }
+
+    pub(super) fn length_m(&self) -> f32 {
+        match self.shape {
+            Shape::Tree | Shape::Bush => 0.0,
+            Shape::Building => 8.0,
+            Shape::Van => 4.5,
+        }
+    }
+
+    /// The colour `right` of its middle and `up` from the ground, on the cut-out `back` from its nearest face.
+    pub(super) fn colour_at(&self, right: f32, up: f32, back: f32, pixel_m: f32) -> Option<Rgb> {
+        let (x, y) = (2.0 * right / self.width_m, up / self.height_m);
+        // Its width stands in for a seed.
+        let (u, v) = (right + back + 91.0 * self.width_m, up);
+        match self.shape {
+            Shape::Tree => self.foliage(x * x + ((y - 0.62) / 0.38).powi(2), u, v, x - y, pixel_m).or_else(|| {
+                let trunk = y < 0.5 && (right + 0.08 * noise(u / 9.0, v)).abs() < 0.022 * self.height_m;
+                trunk.then(|| lit([66.0, 54.0, 42.0], 1.0 - 3.0 * x + 0.2 * noise(u * 14.0, v * 3.0)))
+            }),
+            Shape::Bush => self.foliage(x * x + ((y - 0.15) / 0.85).powi(2), u, v, x - y, pixel_m),
+            Shape::Building => {
+                let window = up.rem_euclid(2.8) > 1.3 && up.rem_euclid(2.8) < 2.4 && u.rem_euclid(2.3) < 0.9;
+                let wall = lit(self.colour, if back > 0.0 { 0.75 } else { 1.0 } + 0.07 * layered(u, v, 3, pixel_m));
+                Some(if window { [48.0, 56.0, 66.0] } else { wall })
+            }
+            Shape::Van if back > 0.0 => self.van_side(x.abs(), y, back),
+            Shape::Van => self.van_rear(x.abs(), y).map(|colour| lit(colour, 1.0 + 0.03 * layered(u, v, 3, pixel_m))),
+        }
+    }
+
+    fn foliage(&self, radius_squared: f32, u: f32, v: f32, from_sun: f32, pixel_m: f32) -> Option<Rgb> {
+        if radius_squared > 1.0 {
+            return None;
+        }
+        let leaves = layered(u * 1.3, v * 1.3, 4, pixel_m * 1.3);
+        let colour = mix(self.colour, [132.0, 128.0, 66.0], (0.15 + 0.25 * noise(v, u)).max(0.0));
+        (radius_squared < 0.72 + 0.28 * leaves).then(|| lit(colour, (0.8 + 0.36 * leaves - 0.2 * from_sun).max(0.15)))
+    }
+
+    fn van_side(&self, x: f32, y: f32, back: f32) -> Option<Rgb> {
+        match () {
+            () if y < 0.16 => (x < 0.94).then_some(TYRE),
+            () if x > 1.0 - 0.6 * (y - 0.6).max(0.0).powi(2) => None,
+            () if back > 3.3 && (0.58..0.86).contains(&y) => Some([44.0, 54.0, 64.0]),
+            () => Some(lit(self.colour, 0.62 + 0.16 * y)),
+        }
+    }
+
+    fn van_rear(&self, x: f32, y: f32) -> Option<Rgb> {
+        let within = |xs: std::ops::Range<f32>, ys: std::ops::Range<f32>| xs.contains(&x) && ys.contains(&y);
+        match () {
+            () if y < 0.15 => (x < 0.94).then_some(if x > 0.66 { TYRE } else { lit(TYRE, 1.9 - 7.0 * y) }),
+            () if x > 1.0 - 0.6 * (y - 0.6).max(0.0).powi(2) - 30.0 * (y - 0.94).max(0.0).powi(2) => None,
+            () if y < 0.24 => Some([58.0, 60.0, 64.0]),
+            () if within(0.0..0.26, 0.27..0.33) => Some([226.0, 206.0, 84.0]),
+            () if within(0.83..0.97, 0.32..0.52) => Some([178.0, 30.0, 28.0]),
+            () if within(0.07..0.74, 0.6..0.87) => Some(lit([44.0, 54.0, 64.0], 0.2 + 1.2 * y)),
+            () if x < 0.012 => Some(lit(self.colour, 0.5)),
+            () => Some(lit(self.colour, 0.82 + 0.2 * y - 0.06 * x * x)),
+        }
+    }
+}

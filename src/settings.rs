@@ -1,0 +1,110 @@
+//! The settings file. Every key is optional, and an unknown one is an error.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::check_range;
+use crate::frame::Size;
+use crate::road::ModelSettings;
+use crate::{Error, Result};
+
+/// The version of the file format that this build reads and writes.
+const FORMAT_VERSION: u32 = 1;
+const LARGEST_FILE_BYTES: u64 = 4 << 20;
+
+/// Everything that a settings file holds.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// The version of the file format.
+    pub version: u32,
+    /// The road model.
+    pub model: ModelSettings,
+    /// The frames.
+    pub source: SourceSettings,
+    /// Live runs.
+    pub live: LiveSettings,
+}
+
+/// The `[source]` table.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SourceSettings {
+    /// The rate of a source that has none of its own; 30 if not given.
+    pub rate_fps: Option<f64>,
+    /// The size of the demo.
+    pub size_px: Option<Size>,
+    /// Whether the camera is mounted upside down.
+    pub upside_down: bool,
+}
+
+/// The `[live]` table.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct LiveSettings {
+    /// The silence after which the node announces `stale`. If not given, three frame periods and at least 100 ms.
+    /// Longer rides out a jerky stream; the vehicle drives that much longer on an old mask.
+    pub stale_after_ms: Option<u64>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let (model, source, live) = Default::default();
+        Self { version: FORMAT_VERSION, model, source, live }
+    }
+}
+
+impl SourceSettings {
+    /// The rate to assume, in frames per second.
+    pub fn fps(&self) -> f64 {
+        self.rate_fps.unwrap_or(30.0)
+    }
+}
+
+impl Settings {
+    /// Reads and checks a TOML file.
+    pub fn load(path: &Path) -> Result<Self> {
+        let loaded =
+            read_text(path).map_err(|cause| Error::Usage(cause.to_string())).and_then(|text| Self::parse(&text));
+        loaded.map_err(|cause| Error::Usage(format!("settings file {}: {cause}", path.display())))
+    }
+
+    /// Reads and checks TOML text.
+    pub fn parse(text: &str) -> Result<Self> {
+        let settings: Self = toml::from_str(text).map_err(|cause| {
+            let before = cause.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+            let index = before.matches('\n').count();
+            let line: String = text.lines().nth(index).unwrap_or_default().trim().chars().take(80).collect();
+            Error::Usage(format!("line {} (`{line}`): {}", index + 1, cause.message()))
+        })?;
+        settings.check()?;
+        Ok(settings)
+    }
+
+    /// Refuses an impossible value by its key.
+    pub fn check(&self) -> Result<()> {
+        if self.version != FORMAT_VERSION {
+            let message =
+                format!("version is {}, but this roadseg reads version {FORMAT_VERSION}; update it", self.version);
+            return Err(Error::Usage(message));
+        }
+        check_range("source.rate_fps (--fps)", self.source.fps(), 0.01..=10_000.0)?;
+        if let Some(silence) = self.live.stale_after_ms {
+            check_range("live.stale_after_ms", silence, 10..=600_000)?;
+        }
+        self.model.check()
+    }
+}
+
+/// A small text file: UTF-8, or UTF-16 with a byte-order mark as Windows tools write it.
+fn read_text(path: &Path) -> std::io::Result<String> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(LARGEST_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > LARGEST_FILE_BYTES {
+        return Err(std::io::Error::other("it is over 4 MiB, which no settings file is"));
+    }
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}

@@ -1,0 +1,108 @@
+//! Paints a publication over its frame.
+
+use opencv::core::{Mat, Point, Rect, Scalar, Vec3b};
+use opencv::imgproc::{self, FONT_HERSHEY_SIMPLEX, LINE_8, LINE_AA};
+use opencv::prelude::*;
+
+use super::{Publication, Status};
+use crate::frame::{FrameBuffer, GreyImage, PixelFormat, Size};
+use crate::libav::Converter;
+use crate::road::{CellSet, GRID, State};
+use crate::{Error, Result};
+
+const ROAD_TINT: [u16; 3] = [30, 230, 120];
+/// The tint's share of a road pixel, out of 256.
+const TINT_SHARE: u16 = 92;
+const PATCH: [u8; 3] = [255, 214, 10];
+
+#[derive(Default)]
+pub(super) struct Painter {
+    converter: Converter,
+    stored: FrameBuffer,
+    canvas: FrameBuffer,
+}
+
+impl Painter {
+    /// The upright frame as RGB of `size`, with the mask, the patch, the state and the latency. Stale is black.
+    pub fn paint(&mut self, publication: &Publication, size: Size) -> Result<&FrameBuffer> {
+        let pixels = self.canvas.reshape(PixelFormat::Rgb, size);
+        if publication.is_stale() {
+            pixels.fill(0);
+        } else {
+            let orientation = publication.picture.orientation;
+            let (rgb, stored_size) = (PixelFormat::Rgb, orientation.turn(size));
+            self.converter.convert(&publication.picture, rgb, stored_size, rgb.usual_colour())?;
+            self.stored.copy_from(&self.converter.frame());
+            orientation.apply(self.stored.bytes().as_chunks::<3>().0, pixels.as_chunks_mut().0, size.width());
+            tint(pixels, size, &publication.estimate.mask);
+        }
+        annotate(pixels, size, publication)
+            .map_err(|cause| Error::Picture(format!("cannot draw the overlay: {cause}")))?;
+        Ok(&self.canvas)
+    }
+}
+
+fn tint(pixels: &mut [u8], size: Size, mask: &GreyImage) {
+    let columns: Vec<_> = (0..size.width()).map(|x| (2 * x + 1) * mask.size().width() / (2 * size.width())).collect();
+    for (y, row) in pixels.as_chunks_mut::<3>().0.chunks_exact_mut(size.width()).enumerate() {
+        let y = (2 * y + 1) * mask.size().height() / (2 * size.height());
+        for (pixel, _) in row.iter_mut().zip(&columns).filter(|(_, x)| mask.at(**x, y) != 0) {
+            *pixel =
+                [0, 1, 2].map(|c| ((u16::from(pixel[c]) * (256 - TINT_SHARE) + ROAD_TINT[c] * TINT_SHARE) >> 8) as u8);
+        }
+    }
+}
+
+fn scalar([red, green, blue]: [u8; 3]) -> Scalar {
+    Scalar::new(red.into(), green.into(), blue.into(), 0.0)
+}
+
+fn annotate(pixels: &mut [u8], size: Size, publication: &Publication) -> opencv::Result<()> {
+    let mut canvas = Mat::new_rows_cols_with_bytes_mut::<Vec3b>(size.height() as i32, size.width() as i32, pixels)?;
+    if !publication.is_stale() {
+        outline(&mut canvas, size, &publication.estimate.patch)?;
+    }
+    caption(&mut canvas, size, &publication.status)
+}
+
+fn outline(
+    canvas: &mut (impl MatTrait + opencv::core::ToInputOutputArray),
+    size: Size,
+    cells: &CellSet,
+) -> opencv::Result<()> {
+    let corner = |x: usize, y: usize| {
+        Point::new((x * size.width() / GRID.width()) as i32, (y * size.height() / GRID.height()) as i32)
+    };
+    let inside = |x: usize, y: usize| x < GRID.width() && y < GRID.height() && cells.contains(x, y);
+    let thickness = 1 + size.width() as i32 / 900;
+    for (x, y) in (0..=GRID.height()).flat_map(|y| (0..=GRID.width()).map(move |x| (x, y))) {
+        for (neighbour, end) in [(inside(x.wrapping_sub(1), y), (x, y + 1)), (inside(x, y.wrapping_sub(1)), (x + 1, y))]
+        {
+            if neighbour != inside(x, y) {
+                imgproc::line(canvas, corner(x, y), corner(end.0, end.1), scalar(PATCH), thickness, LINE_8, 0)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn caption(
+    canvas: &mut (impl MatTrait + opencv::core::ToInputOutputArray),
+    size: Size,
+    status: &Status,
+) -> opencv::Result<()> {
+    let (text, colour) = match status.state {
+        State::Stale => ("stale: no fresh frame".into(), [255, 110, 100]),
+        state => (
+            format!("{state}   {:.1} ms", status.latency.as_secs_f64() * 1e3),
+            if state == State::Tracking { [255; 3] } else { [255, 180, 60] },
+        ),
+    };
+    let scale = (size.width().max(size.height()) as f64 / 1250.0).max(0.35);
+    let (thickness, margin) = ((1.6 * scale).round().max(1.0) as i32, (14.0 * scale) as i32);
+    let extent = imgproc::get_text_size(&text, FONT_HERSHEY_SIMPLEX, scale, thickness, &mut 0)?;
+    let panel = Rect::new(0, 0, extent.width + 2 * margin, extent.height + 2 * margin);
+    imgproc::rectangle(canvas, panel, scalar([24, 26, 30]), imgproc::FILLED, LINE_8, 0)?;
+    let origin = Point::new(margin, margin + extent.height - thickness);
+    imgproc::put_text(canvas, &text, origin, FONT_HERSHEY_SIMPLEX, scale, scalar(colour), thickness, LINE_AA, false)
+}

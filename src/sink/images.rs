@@ -1,0 +1,71 @@
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::{Publication, Sink};
+use crate::frame::GreyImage;
+use crate::{Error, Result};
+
+/// Which picture of an estimate is saved.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layer {
+    /// 255 where drivable, else 0.
+    Mask,
+    /// The probability of road, from 0 to 255.
+    Probability,
+}
+
+/// One 8-bit PNG per frame, named after the input image or else the frame's number.
+pub struct ImageFolder {
+    folder: PathBuf,
+    layer: Layer,
+    probability: GreyImage,
+    encoded: Vec<u8>,
+}
+
+impl ImageFolder {
+    /// Creates the folder if need be. Files of the same names are replaced.
+    pub fn create(folder: &Path, layer: Layer) -> Result<Self> {
+        fs::create_dir_all(folder).map_err(|cause| Error::output(folder, cause))?;
+        Ok(Self { folder: folder.into(), layer, probability: GreyImage::default(), encoded: Vec::new() })
+    }
+}
+
+fn encode(image: &GreyImage, encoded: &mut Vec<u8>) -> Result<(), png::EncodingError> {
+    encoded.clear();
+    let mut encoder = png::Encoder::new(encoded, image.size().width() as u32, image.size().height() as u32);
+    encoder.set_color(png::ColorType::Grayscale);
+    encoder.set_compression(png::Compression::Fastest);
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(image.pixels())?;
+    writer.finish()
+}
+
+impl Sink for ImageFolder {
+    fn backlog(&self) -> usize {
+        4
+    }
+
+    fn write(&mut self, publication: &Publication) -> Result<()> {
+        if publication.is_stale() {
+            return Ok(());
+        }
+        let origin = &publication.origin;
+        let mut name =
+            if origin.name.is_empty() { format!("{:06}", origin.number).into() } else { origin.name.clone() };
+        name.push(".png");
+        let path = self.folder.join(name);
+        let image = match self.layer {
+            Layer::Mask => &publication.estimate.mask,
+            Layer::Probability => {
+                publication.estimate.probability(&mut self.probability);
+                &self.probability
+            }
+        };
+        encode(image, &mut self.encoded).map_err(|cause| Error::output(&path, cause))?;
+        fs::write(&path, &self.encoded).map_err(|cause| {
+            // A full disk would leave half a picture behind.
+            let _ = fs::remove_file(&path);
+            Error::output(&path, cause)
+        })
+    }
+}

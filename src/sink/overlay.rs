@@ -1,0 +1,70 @@
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::drawing::Painter;
+use super::encoder::{Encoder, Recipe};
+use super::{Needs, Publication, Sink};
+use crate::frame::{Colour, Matrix, PixelFormat, Size};
+use crate::libav::Converter;
+use crate::{Error, Result};
+
+/// H.264 in 4:2:0 with the index first, which every browser plays.
+const RECIPE: Recipe = Recipe {
+    container: "mp4",
+    container_options: &[("movflags", "+faststart")],
+    codec: "libx264",
+    codec_options: &[("preset", "superfast"), ("crf", "23"), ("threads", "auto")],
+};
+const COLOUR: Colour = Colour { matrix: Matrix::Bt709, full_range: false };
+
+/// An MP4 of the frames with the mask, the training patch, the state and the latency.
+///
+/// It has the first frame's size, made even; later frames are scaled to that.
+pub struct Overlay {
+    path: PathBuf,
+    period: Duration,
+    painter: Painter,
+    converter: Converter,
+    size: Option<Size>,
+    encoder: Option<Encoder>,
+}
+
+impl Overlay {
+    /// The file is written from the first frame on. `period` is the usual time between frames.
+    pub fn new(path: &Path, period: Duration) -> Self {
+        let (painter, converter) = Default::default();
+        Self { path: path.into(), period, painter, converter, size: None, encoder: None }
+    }
+}
+
+impl Sink for Overlay {
+    fn needs(&self) -> Needs {
+        Needs::Picture
+    }
+
+    fn backlog(&self) -> usize {
+        2
+    }
+
+    fn write(&mut self, publication: &Publication) -> Result<()> {
+        if publication.is_stale() && self.size.is_none() {
+            return Ok(());
+        }
+        let own = publication.status.size;
+        let size = *self.size.get_or_insert(Size::fixed(own.width() & !1, own.height() & !1));
+        let frame =
+            self.converter.convert(self.painter.paint(publication, size)?, PixelFormat::Yuv420, size, COLOUR)?;
+        let failed = |cause| Error::output(&self.path, cause);
+        let encoder = match &mut self.encoder {
+            Some(encoder) => encoder,
+            empty => {
+                empty.insert(Encoder::create(&self.path, &RECIPE, frame, self.period.as_secs_f64()).map_err(failed)?)
+            }
+        };
+        encoder.write(frame, publication.status.stamp).map_err(failed)
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        self.encoder.take().map_or(Ok(()), Encoder::finish).map_err(|cause| Error::output(&self.path, cause))
+    }
+}

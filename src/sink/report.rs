@@ -1,0 +1,70 @@
+use std::io::Write;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::{Needs, Publication, Sink};
+use crate::frame::Stamp;
+use crate::road::State;
+use crate::source::StampSource;
+use crate::{Error, Result};
+
+#[derive(Serialize)]
+struct Line {
+    frame: Option<u64>,
+    stamp_ns: Stamp,
+    stamp_source: Option<StampSource>,
+    state: State,
+    road_fraction: f32,
+    segment_us: Option<u128>,
+    latency_us: Option<u128>,
+    dropped: u64,
+}
+
+/// Appends the publication's JSON line, with its line end.
+pub(super) fn append_line(publication: &Publication, bytes: &mut Vec<u8>) {
+    let (status, origin, fresh) = (&publication.status, &publication.origin, !publication.is_stale());
+    let line = Line {
+        frame: fresh.then_some(origin.number),
+        stamp_ns: status.stamp,
+        stamp_source: fresh.then_some(origin.stamp_source),
+        state: status.state,
+        road_fraction: status.road_fraction,
+        segment_us: fresh.then_some(status.segment.as_micros()),
+        latency_us: fresh.then_some(status.latency.as_micros()),
+        dropped: status.dropped,
+    };
+    serde_json::to_writer(&mut *bytes, &line).expect("numbers and names always serialise");
+    bytes.push(b'\n');
+}
+
+/// One JSON line per publication, each written as it happens.
+pub struct Report<W> {
+    name: PathBuf,
+    writer: W,
+    line: Vec<u8>,
+}
+
+impl<W: Write + Send> Report<W> {
+    /// `name` is what error messages call `writer`.
+    pub fn new(name: impl Into<PathBuf>, writer: W) -> Self {
+        Self { name: name.into(), writer, line: Vec::new() }
+    }
+}
+
+impl<W: Write + Send> Sink for Report<W> {
+    fn needs(&self) -> Needs {
+        Needs::Status
+    }
+
+    fn backlog(&self) -> usize {
+        64
+    }
+
+    fn write(&mut self, publication: &Publication) -> Result<()> {
+        self.line.clear();
+        append_line(publication, &mut self.line);
+        let written = self.writer.write_all(&self.line).and_then(|()| self.writer.flush());
+        written.map_err(|cause| Error::output(&self.name, cause))
+    }
+}

@@ -1,0 +1,66 @@
+//! Packets of any codec to frames that the model reads.
+
+use ffmpeg_next::codec::{Context, threading};
+use ffmpeg_next::{Dictionary, Error as AvError, Packet, decoder, frame};
+
+use crate::Result;
+use crate::frame::{FrameBuffer, Orientation, Size};
+use crate::libav::Converter;
+
+pub(super) struct Decoder {
+    codec: decoder::Opened,
+    decoded: frame::Video,
+    converter: Converter,
+}
+
+/// libav refuses a larger picture before it allocates it. The excess is room for its own alignment.
+pub(super) fn size_limit() -> Dictionary<'static> {
+    let mut options = Dictionary::new();
+    options.set("max_pixels", &((Size::MAX_SIDE + 64) * Size::MAX_SIDE).to_string());
+    options
+}
+
+impl Decoder {
+    /// A live decoder holds no frame back for its threads.
+    pub fn open(mut context: Context, live: bool) -> Result<Self, AvError> {
+        let codec = decoder::find(context.id()).ok_or(AvError::DecoderNotFound)?;
+        context.set_threading(match live {
+            true => threading::Config::count(1),
+            false => threading::Config::kind(threading::Type::Frame),
+        });
+        let codec = context.decoder().open_as_with(codec, size_limit())?;
+        Ok(Self { codec, decoded: frame::Video::empty(), converter: Converter::default() })
+    }
+
+    /// Takes a packet, or with `None` the end of the stream.
+    pub fn send(&mut self, packet: Option<&Packet>) -> Result<(), AvError> {
+        match packet {
+            Some(packet) => self.codec.send_packet(packet),
+            None => self.codec.send_eof(),
+        }
+    }
+
+    /// The next frame, or `None` if it needs another packet first.
+    pub fn receive(&mut self) -> Result<Option<&frame::Video>, AvError> {
+        match self.codec.receive_frame(&mut self.decoded) {
+            Ok(()) => Ok(Some(&self.decoded)),
+            Err(AvError::Other { errno: libc::EAGAIN }) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Copies out the last frame received.
+    pub fn copy_to(&mut self, picture: &mut FrameBuffer) -> Result<()> {
+        picture.copy_from(&self.converter.readable(&self.decoded)?);
+        Ok(())
+    }
+}
+
+/// The nearest orientation to a libav display matrix, which takes (x, y) to (a·x + c·y, b·x + d·y).
+pub(super) fn orientation_of(display_matrix: &[u8]) -> Option<Orientation> {
+    let [a, b, _, c, d, ..] = bytemuck::try_pod_read_unaligned::<[i32; 9]>(display_matrix).ok()?;
+    Some(match b.unsigned_abs() > a.unsigned_abs() {
+        true => Orientation { transpose: true, flip_x: c < 0, flip_y: b < 0 },
+        false => Orientation { transpose: false, flip_x: a < 0, flip_y: d < 0 },
+    })
+}

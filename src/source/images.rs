@@ -1,0 +1,41 @@
+use std::path::PathBuf;
+
+use super::{Capture, Metronome, Reading, Source, SourceInfo};
+use crate::Result;
+use crate::frame::read_image;
+
+/// Image files, read in the given order.
+pub struct Images {
+    paths: Vec<PathBuf>,
+    metronome: Metronome,
+}
+
+impl Images {
+    /// The images as frames `1 / fps` seconds apart.
+    pub fn new(paths: Vec<PathBuf>, fps: f64) -> Self {
+        Self { paths, metronome: Metronome::new(fps) }
+    }
+}
+
+impl Source for Images {
+    fn info(&self) -> SourceInfo {
+        self.metronome.info(Some(self.paths.len() as u64))
+    }
+
+    fn read(&mut self, capture: &mut Capture) -> Result<Reading> {
+        let Some(path) = self.paths.get(self.metronome.next as usize) else {
+            return Ok(Reading::End);
+        };
+        match read_image(path, &mut capture.picture) {
+            Ok(()) => {
+                path.file_stem().unwrap_or_default().clone_into(&mut capture.origin.name);
+                Ok(self.metronome.mark(capture))
+            }
+            Err(error) if self.paths.len() == 1 => Err(error),
+            Err(error) => {
+                self.metronome.next += 1;
+                Ok(Reading::Damage(error.to_string()))
+            }
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! Where frames come from: one adapter per file, behind [`Source`].
+
+#[cfg(feature = "video")]
+mod decoder;
+mod demo;
+mod images;
+mod looped;
+mod paced;
+#[cfg(feature = "video")]
+mod video;
+
+use std::ffi::OsString;
+use std::time::{Duration, Instant};
+
+use serde::Serialize;
+
+pub use demo::Demo;
+pub use images::Images;
+pub use looped::Looped;
+pub use paced::Paced;
+#[cfg(feature = "video")]
+pub use video::Video;
+
+use crate::Result;
+use crate::frame::FrameBuffer;
+
+/// A supply of frames. The node calls it on the capture thread.
+pub trait Source: Send {
+    /// What kind of source this is.
+    fn info(&self) -> SourceInfo;
+
+    /// Waits for the next frame and writes it to `capture`, whose memory is there to be reused.
+    fn read(&mut self, capture: &mut Capture) -> Result<Reading>;
+}
+
+/// What the node needs to know of a source.
+#[derive(Clone, Copy, Debug)]
+pub struct SourceInfo {
+    /// Whether frames come at their own pace. If so the newest wins; if not, none is dropped.
+    pub live: bool,
+    /// The usual time between frames.
+    pub period: Duration,
+    /// The number of frames, where it is known.
+    pub frames: Option<u64>,
+}
+
+/// What one read gave.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Reading {
+    /// The capture holds a new frame.
+    Frame,
+    /// Part of the input could not be used, for this reason. Reading goes on.
+    Damage(String),
+    /// Nothing yet. A live source says this now and then, so that it can be stopped.
+    Nothing,
+    /// There are no more frames.
+    End,
+}
+
+/// Where a frame's stamp came from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum StampSource {
+    /// The frame's number and the given rate.
+    #[default]
+    Rate,
+    /// The recording's or the stream's own time line.
+    Stream,
+    /// The camera driver's capture time, as Unix time.
+    Driver,
+    /// The time of arrival, as Unix time.
+    Arrival,
+}
+
+/// Which frame this is. It travels with the frame to every output.
+#[derive(Debug, Default)]
+pub struct Origin {
+    /// The source's count of its frames, from 0.
+    pub number: u64,
+    /// The image's file name without its extension; empty for other sources.
+    pub name: OsString,
+    /// Where the stamp came from.
+    pub stamp_source: StampSource,
+    /// When a live frame was taken. With none, latency counts from the end of the read.
+    pub captured_at: Option<Instant>,
+    /// The frames that the source itself has passed over so far.
+    pub skipped: u64,
+}
+
+impl Origin {
+    /// Becomes a copy of `other`, reusing its own memory.
+    pub fn copy_from(&mut self, other: &Self) {
+        let mut name = std::mem::take(&mut self.name);
+        name.clear();
+        // No file name is longer, so this allocates once.
+        name.reserve(256);
+        name.push(&other.name);
+        *self = Self { name, ..*other };
+    }
+}
+
+/// A frame from a source.
+#[derive(Debug, Default)]
+pub struct Capture {
+    /// The pixels and the stamp.
+    pub picture: FrameBuffer,
+    /// Which frame it is.
+    pub origin: Origin,
+}
+
+impl<S: Source + ?Sized> Source for Box<S> {
+    fn info(&self) -> SourceInfo {
+        (**self).info()
+    }
+
+    fn read(&mut self, capture: &mut Capture) -> Result<Reading> {
+        (**self).read(capture)
+    }
+}
+
+/// Numbers and stamps the frames of a source that has no times of its own.
+#[derive(Clone, Copy, Debug)]
+struct Metronome {
+    fps: f64,
+    next: u64,
+}
+
+impl Metronome {
+    fn new(fps: f64) -> Self {
+        Self { fps, next: 0 }
+    }
+
+    fn info(&self, frames: Option<u64>) -> SourceInfo {
+        SourceInfo { live: false, period: Duration::from_secs_f64(1.0 / self.fps), frames }
+    }
+
+    fn seconds(&self) -> f64 {
+        self.next as f64 / self.fps
+    }
+
+    fn mark(&mut self, capture: &mut Capture) -> Reading {
+        capture.picture.stamp = crate::frame::Stamp::from_seconds(self.seconds());
+        (capture.origin.number, capture.origin.stamp_source) = (self.next, StampSource::Rate);
+        self.next += 1;
+        Reading::Frame
+    }
+}

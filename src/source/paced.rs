@@ -1,0 +1,41 @@
+use std::time::{Duration, Instant};
+
+use super::{Capture, Reading, Source, SourceInfo};
+use crate::Result;
+use crate::frame::Stamp;
+
+/// A longer step between stamps is a cut in the recording, and is not waited for.
+const LONGEST_GAP_S: f64 = 10.0;
+
+/// Plays a recording at its own pace, as if live. Each frame is read ahead, and captured at its due time.
+pub struct Paced<S> {
+    recording: S,
+    last: Option<(Stamp, Instant)>,
+}
+
+impl<S: Source> Paced<S> {
+    /// The clock starts with the first frame.
+    pub fn new(recording: S) -> Self {
+        Self { recording, last: None }
+    }
+}
+
+impl<S: Source> Source for Paced<S> {
+    fn info(&self) -> SourceInfo {
+        SourceInfo { live: true, ..self.recording.info() }
+    }
+
+    fn read(&mut self, capture: &mut Capture) -> Result<Reading> {
+        let reading = self.recording.read(capture)?;
+        if reading == Reading::Frame {
+            let (stamp, period) = (capture.picture.stamp, self.info().period);
+            let due = self.last.map_or_else(Instant::now, |(last_stamp, last_due)| {
+                let gap_s = stamp.seconds_since(last_stamp);
+                last_due + if (0.0..=LONGEST_GAP_S).contains(&gap_s) { Duration::from_secs_f64(gap_s) } else { period }
+            });
+            std::thread::sleep(due.saturating_duration_since(Instant::now()));
+            (self.last, capture.origin.captured_at) = (Some((stamp, due)), Some(due));
+        }
+        Ok(reading)
+    }
+}

@@ -1,0 +1,187 @@
+//! Any video that libav reads.
+
+use std::path::{Path, PathBuf};
+
+use ffmpeg_next::codec::Context;
+use ffmpeg_next::format::{self, context::Input, stream::Disposition};
+use ffmpeg_next::{Error as AvError, Packet, media, packet};
+
+use super::decoder::{Decoder, orientation_of, size_limit};
+use super::{Capture, Metronome, Reading, Source, SourceInfo, StampSource};
+use crate::frame::{Orientation, Size, Stamp};
+use crate::{Error, Result, libav};
+
+/// Demuxers that draw a text file as a picture.
+const TEXT_FORMATS: [&str; 5] = ["tty", "bin", "xbin", "adf", "idf"];
+/// After this many unreadable packets in a row, the rest of the file is given up.
+const MOST_READ_FAILURES: u32 = 100;
+
+/// A video file. Damage is reported and passed over, and every frame that decodes is kept.
+pub struct Video {
+    name: PathBuf,
+    input: Input,
+    stream: usize,
+    decoder: Decoder,
+    orientation: Orientation,
+    /// Seconds per tick of the stream's stamps; `None` for a bare stream, whose stamps libav would invent.
+    tick_s: Option<f64>,
+    metronome: Metronome,
+    frames: Option<u64>,
+    first_tick: Option<i64>,
+    last_stamp: Stamp,
+    /// The latest time that any stream has reached, to compare with the duration that the file declares.
+    reached_s: f64,
+    read_failures: u32,
+    ended: bool,
+    pending_damage: Option<String>,
+}
+
+impl Video {
+    /// Opens a file. `fps` is the rate of one that has no times of its own.
+    pub fn open(path: &Path, fps: f64) -> Result<Self> {
+        libav::start();
+        let length = path.metadata().map_err(|cause| Error::input(path, cause))?;
+        if length.is_file() && length.len() == 0 {
+            return Err(Error::input(path, "the file is empty"));
+        }
+        let name = path.to_str().ok_or_else(|| Error::input(path, "its name is not UTF-8; rename it"))?;
+        let mut options = size_limit();
+        // A playlist may name other files, but nothing on the network.
+        options.set("protocol_whitelist", "file");
+        let input = format::input_with_dictionary(&format!("file:{name}"), options).map_err(|cause| match cause {
+            AvError::Other { errno: libc::EACCES } => Error::input(path, cause),
+            _ => Error::input(path, format!("it is not a video, or is cut off before its index ({cause})")),
+        })?;
+        Self::from_input(path, input, fps, false)
+    }
+
+    pub(super) fn from_input(name: &Path, input: Input, fps: f64, live: bool) -> Result<Self> {
+        let is_text = TEXT_FORMATS.contains(&input.format().name());
+        let stream = input.streams().best(media::Type::Video);
+        let stream = stream
+            .filter(|stream| !is_text && !stream.disposition().contains(Disposition::ATTACHED_PIC))
+            .ok_or_else(|| Error::input(name, "it holds no video"))?;
+        let parameters = stream.parameters();
+        // SAFETY: both pointers are to live structures that `input` owns.
+        let (declared, flags) = unsafe { (&*parameters.as_ptr(), (*(*input.as_ptr()).iformat).flags) };
+        if declared.width > 0 {
+            Size::new(declared.width as usize, declared.height as usize).map_err(|cause| Error::input(name, cause))?;
+        }
+        let decoder =
+            Context::from_parameters(parameters.clone()).and_then(|context| Decoder::open(context, live)).map_err(
+                |cause| Error::input(name, format!("its {} video does not decode: {cause}", parameters.id().name())),
+            )?;
+
+        let is_bare = flags & ffmpeg_next::ffi::AVFMT_NOTIMESTAMPS != 0 || input.format().name().ends_with("_pipe");
+        let rates = [stream.avg_frame_rate(), stream.rate()].map(f64::from);
+        let own_rate = rates.into_iter().find(|rate| !is_bare && (0.01..=1000.0).contains(rate));
+        let display = stream.side_data().find(|data| data.kind() == packet::side_data::Type::DisplayMatrix);
+        Ok(Self {
+            name: name.into(),
+            stream: stream.index(),
+            decoder,
+            orientation: display.and_then(|data| orientation_of(data.data())).unwrap_or_default(),
+            tick_s: (!is_bare).then(|| stream.time_base().into()),
+            metronome: Metronome::new(own_rate.unwrap_or(fps)),
+            frames: u64::try_from(stream.frames()).ok().filter(|&frames| frames > 0),
+            first_tick: None,
+            last_stamp: Stamp::default(),
+            reached_s: 0.0,
+            read_failures: 0,
+            ended: false,
+            pending_damage: None,
+            input,
+        })
+    }
+
+    fn damage(&self, cause: impl std::fmt::Display) -> String {
+        format!("{} is damaged near frame {}: {cause}", self.name.display(), self.metronome.next)
+    }
+
+    /// Gives the decoder its next packet, or the end of the stream.
+    fn feed(&mut self) -> Result<(), String> {
+        let mut packet = Packet::empty();
+        match packet.read(&mut self.input) {
+            Ok(()) => self.read_failures = 0,
+            Err(cause) if cause != AvError::Eof && self.read_failures < MOST_READ_FAILURES => {
+                self.read_failures += 1;
+                return Err(cause.to_string());
+            }
+            Err(_) => {
+                self.ended = true;
+                self.decoder.send(None).map_err(|cause| cause.to_string())?;
+                return self.check_complete();
+            }
+        }
+        if let (Some(stream), Some(tick)) = (self.input.stream(packet.stream()), packet.pts().or(packet.dts())) {
+            let end_s = tick.saturating_add(packet.duration()) as f64 * f64::from(stream.time_base());
+            self.reached_s = self.reached_s.max(end_s);
+        }
+        // An empty packet would tell the decoder that the stream has ended.
+        if packet.stream() != self.stream || packet.size() == 0 {
+            return Ok(());
+        }
+        self.decoder.send(Some(&packet)).map_err(|cause| cause.to_string())?;
+        if packet.is_corrupt() { Err("a packet is incomplete".into()) } else { Ok(()) }
+    }
+
+    /// A file that is cut between packets reads without error, but ends before the duration that it declares.
+    fn check_complete(&self) -> Result<(), String> {
+        // SAFETY: the pointer is to the live context that `input` owns.
+        let method = unsafe { (*self.input.as_ptr()).duration_estimation_method };
+        let is_declared = method == ffmpeg_next::ffi::AVDurationEstimationMethod::AVFMT_DURATION_FROM_STREAM;
+        let declared_s = self.input.duration() as f64 / f64::from(ffmpeg_next::ffi::AV_TIME_BASE);
+        let slack_s = 0.1 + 2.0 / self.metronome.fps;
+        if is_declared && self.tick_s.is_some() && self.reached_s + slack_s < declared_s {
+            return Err(format!("it is cut short, at {:.1} of {declared_s:.1} seconds", self.reached_s));
+        }
+        Ok(())
+    }
+
+    fn deliver(&mut self, tick: Option<i64>, capture: &mut Capture) -> Result<Reading> {
+        self.decoder.copy_to(&mut capture.picture).map_err(|cause| Error::input(&self.name, cause))?;
+        capture.picture.orientation = self.orientation;
+        let reading = self.metronome.mark(capture);
+        if let Some(tick_s) = self.tick_s {
+            let seconds = match tick {
+                Some(tick) => tick.saturating_sub(*self.first_tick.get_or_insert(tick)) as f64 * tick_s,
+                None if capture.origin.number == 0 => 0.0,
+                None => self.last_stamp.seconds_since(Stamp(0)) + 1.0 / self.metronome.fps,
+            };
+            self.last_stamp = Stamp::from_seconds(seconds);
+            (capture.picture.stamp, capture.origin.stamp_source) = (self.last_stamp, StampSource::Stream);
+        }
+        Ok(reading)
+    }
+}
+
+impl Source for Video {
+    fn info(&self) -> SourceInfo {
+        self.metronome.info(self.frames)
+    }
+
+    fn read(&mut self, capture: &mut Capture) -> Result<Reading> {
+        if let Some(damage) = self.pending_damage.take() {
+            return Ok(Reading::Damage(damage));
+        }
+        loop {
+            let failure = match self.decoder.receive() {
+                Ok(Some(frame)) => {
+                    let (tick, concealed) = (frame.timestamp(), frame.is_corrupt() || frame.has_decode_errors());
+                    self.pending_damage = concealed.then(|| self.damage("part of the picture is missing"));
+                    return self.deliver(tick, capture);
+                }
+                Ok(None) if !self.ended => self.feed().err(),
+                Ok(None) | Err(AvError::Eof) if self.metronome.next == 0 => {
+                    let cause = format!("no frame decodes; it is damaged, or over {} pixels a side", Size::MAX_SIDE);
+                    return Err(Error::input(&self.name, cause));
+                }
+                Ok(None) | Err(AvError::Eof) => return Ok(Reading::End),
+                Err(cause) => Some(cause.to_string()),
+            };
+            if let Some(cause) = failure {
+                return Ok(Reading::Damage(self.damage(cause)));
+            }
+        }
+    }
+}
