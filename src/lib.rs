@@ -33,6 +33,7 @@ pub mod scene;
 pub mod settings;
 pub mod sink;
 pub mod source;
+pub mod train;
 
 pub use error::{Error, Result};
 pub use road::{Estimate, ModelSettings, RoadModel, State};

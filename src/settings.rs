@@ -72,6 +72,18 @@ impl Settings {
         loaded.map_err(|cause| Error::Usage(format!("settings file {}: {cause}", path.display())))
     }
 
+    /// Writes the settings that differ from the defaults as a TOML file, so that the rest follow later releases.
+    pub fn save(&self, path: &Path) -> Result<()> {
+        let table = |settings| toml::Table::try_from(settings).expect("settings are tables of plain values");
+        let (mut changed, defaults) = (table(self), table(&Self::default()));
+        changed.retain(|name, section| {
+            let Some(section) = section.as_table_mut() else { return true };
+            section.retain(|key, value| defaults[name].get(key) != Some(value));
+            !section.is_empty()
+        });
+        std::fs::write(path, changed.to_string()).map_err(|cause| Error::output(path, cause))
+    }
+
     /// Reads and checks TOML text.
     pub fn parse(text: &str) -> Result<Self> {
         let settings: Self = toml::from_str(text).map_err(|cause| {

@@ -1,6 +1,8 @@
 //! The command line: one file per command.
 
 mod bench;
+mod eval;
+mod fit;
 mod input;
 mod outputs;
 mod run;
@@ -30,6 +32,8 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Run(run::RunArgs),
+    Eval(eval::EvalArgs),
+    Fit(fit::FitArgs),
     Bench(bench::BenchArgs),
 }
 
@@ -73,6 +77,8 @@ pub fn main() -> ExitCode {
     terminal::start_log(cli.verbose, stages.clone());
     let outcome = match cli.command {
         Command::Run(arguments) => run::run(&arguments),
+        Command::Eval(arguments) => eval::run(&arguments),
+        Command::Fit(arguments) => fit::run(&arguments),
         Command::Bench(arguments) => bench::run(&arguments, &stages.unwrap_or_default()),
     };
     let exit = outcome.unwrap_or_else(|cause| {

@@ -47,6 +47,14 @@ impl FrameBuffer {
         (self.stamp, self.colour, self.orientation) = (frame.stamp, frame.colour, frame.orientation);
     }
 
+    /// Becomes the upright picture of `rgb`, which must be RGB.
+    pub(crate) fn copy_upright_rgb(&mut self, rgb: &Self) {
+        assert_eq!(rgb.format, PixelFormat::Rgb);
+        let size = rgb.frame().size();
+        let upright = self.reshape(PixelFormat::Rgb, size).as_chunks_mut::<3>().0;
+        rgb.orientation.apply(rgb.bytes().as_chunks().0, upright, size.width());
+    }
+
     /// Becomes `frame`, which must be RGB, in another format. Chroma is taken from one pixel, not averaged.
     ///
     /// This stands in for a camera in tests and benchmarks; it is not fast.

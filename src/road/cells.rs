@@ -2,6 +2,10 @@
 
 use std::ops::{BitAnd, BitOr, Not, Range};
 
+use fearless_simd::{mask32x16, prelude::*};
+use fearless_simd_macros::simd;
+
+use super::vector::{LANES, load};
 use crate::frame::Size;
 
 /// The grid that the model works on. It covers the upright picture, whatever its shape.
@@ -56,13 +60,23 @@ impl CellSet {
 
     /// The sixteen cells from index `at`, a multiple of sixteen.
     #[inline(always)]
-    pub(crate) fn lane_bits(&self, at: usize) -> u64 {
-        bytemuck::cast_slice::<u128, u16>(&self.0)[at / 16].into()
+    pub(crate) fn lanes<S: Simd>(&self, simd: S, at: usize) -> mask32x16<S> {
+        mask32x16::from_bitmask(simd, bytemuck::cast_slice::<u128, u16>(&self.0)[at / 16].into())
     }
 
     #[inline(always)]
     pub(crate) fn set_lane_bits(&mut self, at: usize, bits: u64) {
         bytemuck::cast_slice_mut::<u128, u16>(&mut self.0)[at / 16] = bits as u16;
+    }
+
+    /// The cells whose value in `plane` is over `threshold`.
+    #[simd]
+    pub(crate) fn above<S: Simd>(simd: S, plane: &[f32], threshold: f32) -> Self {
+        let mut cells = Self::EMPTY;
+        for at in (0..CELLS).step_by(LANES) {
+            cells.set_lane_bits(at, load(simd, plane, at).simd_gt(threshold).to_bitmask());
+        }
+        cells
     }
 
     /// The set with its eight neighbours.

@@ -42,6 +42,15 @@ impl<const D: usize> Moments<D> {
         both.map_or(f64::INFINITY, |both| apart.dot(&both.solve(&apart)))
     }
 
+    /// The moments of `N` features alone, from feature `first` on.
+    pub fn marginal<const N: usize>(&self, first: usize) -> Moments<N> {
+        Moments {
+            mass: self.mass,
+            sum: self.sum.fixed_rows::<N>(first).into(),
+            outer: self.outer.fixed_view::<N, N>(first, first).into(),
+        }
+    }
+
     /// The Gaussian with these moments, weighted by their mass.
     pub fn scorer(&self) -> Scorer<D> {
         Scorer::new(self.mean(), self.covariance(), self.mass.ln())

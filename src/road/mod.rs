@@ -1,20 +1,32 @@
 //! The road model: a frame in, an estimate out. It knows no thread, clock or file.
 
-mod cells;
+pub(crate) mod appearance;
+pub(crate) mod cells;
+pub(crate) mod context;
+pub(crate) mod convolution;
+pub(crate) mod cues;
 mod enlarge;
 mod estimate;
-mod features;
+pub(crate) mod features;
+mod full;
+pub(crate) mod fusion;
 mod gaussian;
+mod mixture;
 mod model;
-mod reduce;
+mod paths;
+pub(crate) mod reduce;
+mod refine;
 mod resample;
 mod samples;
 mod settings;
+mod smoothing;
 mod stanley;
-mod vector;
+pub(crate) mod vector;
+mod weights;
 
 pub use cells::{CellSet, GRID};
 pub use estimate::{Estimate, State};
 pub use model::RoadModel;
 pub use settings::{ModelKind, ModelSettings, Patch};
 pub use vector::instruction_sets;
+pub use weights::Weights;

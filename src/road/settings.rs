@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::cells::{COLUMNS, CellSet, ROWS};
+use super::weights::Weights;
 use crate::error::check_range;
 use crate::{Error, Result};
 
@@ -11,8 +12,10 @@ use crate::{Error, Result};
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 pub enum ModelKind {
-    /// The 2005 method: whatever has the colour of the patch ahead.
+    /// Road and not-road mixtures, with fused cues and context.
     #[default]
+    Full,
+    /// The 2005 method: whatever has the colour of the patch ahead.
     Stanley,
 }
 
@@ -63,16 +66,35 @@ pub struct ModelSettings {
     /// Time for a surface that is no longer seen to lose half its weight.
     /// Longer rides out shadows; shorter follows a change of surface sooner.
     pub half_life_s: f64,
+    /// For `full`, whether the context stage adds to the fused cues. Without it, masks are faster and much worse.
+    pub context: bool,
+    /// For `full`, the probability above which a pixel is drivable.
+    /// Higher keeps further from vehicles and verges, and gives up some road.
+    pub threshold_probability: f32,
+    /// For `full`, the time over which doubtful cells are averaged; 0 for none. A cell that is clearly not road is
+    /// never averaged. Longer flickers less; shorter finds new road sooner.
+    pub smoothing_s: f64,
     /// For `stanley`, the Mahalanobis distance within which a colour is road.
     /// Larger finds more road, and more that only looks like it.
     pub stanley_distance_sigmas: f32,
     /// Where to learn the road from. With none, [`Patch::AHEAD`].
     pub patch: Vec<Patch>,
+    /// For `full`, weights that `roadseg fit` wrote. With none, the shipped ones.
+    pub weights: Option<Weights>,
 }
 
 impl Default for ModelSettings {
     fn default() -> Self {
-        Self { kind: ModelKind::default(), half_life_s: 0.5, stanley_distance_sigmas: 3.5, patch: Vec::new() }
+        Self {
+            kind: ModelKind::default(),
+            half_life_s: 0.5,
+            context: true,
+            threshold_probability: 0.5,
+            smoothing_s: 0.1,
+            stanley_distance_sigmas: 3.5,
+            patch: Vec::new(),
+            weights: None,
+        }
     }
 }
 
@@ -81,6 +103,8 @@ impl ModelSettings {
     pub fn check(&self) -> Result<()> {
         check_range("model.half_life_s", self.half_life_s, 0.001..=3600.0)?;
         check_range("model.stanley_distance_sigmas", self.stanley_distance_sigmas, 0.5..=20.0)?;
+        check_range("model.threshold_probability", self.threshold_probability, 0.05..=0.99)?;
+        check_range("model.smoothing_s", self.smoothing_s, 0.0..=2.0)?;
         self.patch.iter().try_for_each(Patch::check)
     }
 

@@ -15,7 +15,7 @@ const FITTED: usize = 3;
 /// A Gaussian is heavy, and marks road, from this share of the heaviest one's mass.
 const HEAVY_SHARE: f64 = 0.25;
 /// Rows above this are taken to be beyond the ground.
-const HORIZON_ROW: usize = ROWS * 3 / 10;
+const HORIZON_ROW: usize = ROWS * 3 / 8;
 
 pub(crate) struct Stanley {
     half_life_s: f64,
@@ -69,7 +69,7 @@ impl Stanley {
         // The margin places the edge between cells; where cleaning overruled it, only the sign is known.
         for at in (0..CELLS).step_by(LANES) {
             let margin = load(simd, logits, at);
-            let is_road = fearless_simd::mask32x16::from_bitmask(simd, road.lane_bits(at));
+            let is_road = road.lanes(simd, at);
             let size = margin.abs().max(0.5).min(3.0);
             store(is_road.select(size, splat(simd, 0.0) - size), logits, at);
         }

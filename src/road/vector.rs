@@ -70,6 +70,29 @@ pub(crate) fn sigmoid<S: Simd>(x: Lanes<S>) -> Lanes<S> {
     (exp(-x) + 1.0).recip()
 }
 
+/// The inverse hyperbolic sine: linear near zero and logarithmic far from it.
+#[inline(always)]
+pub(crate) fn asinh<S: Simd>(x: Lanes<S>) -> Lanes<S> {
+    ln(x.abs() + x.mul_add(x, 1.0).sqrt()).copysign(x)
+}
+
+/// The values one column to the left of, at, and one to the right of the sixteen from `x`. Ends repeat.
+#[inline(always)]
+pub(crate) fn neighbours<S: Simd>(simd: S, row: &[f32], x: usize) -> [Lanes<S>; 3] {
+    let middle = load(simd, row, x);
+    let left = if x == 0 { middle.shift_elements_right::<1>(row[0]) } else { load(simd, row, x - 1) };
+    let is_last = x + LANES == row.len();
+    let right = if is_last { middle.shift_elements_left::<1>(row[x + LANES - 1]) } else { load(simd, row, x + 1) };
+    [left, middle, right]
+}
+
+/// The rows above, at and below row `y` of a plane. Ends repeat.
+#[inline(always)]
+pub(crate) fn rows_around(plane: &[f32], width: usize, y: usize) -> [&[f32]; 3] {
+    let row = |y: usize| &plane[y * width..][..width];
+    [row(y.saturating_sub(1)), row(y), row((y + 1).min(plane.len() / width - 1))]
+}
+
 /// Swaps rows and columns of `N` vectors of `N` lanes.
 #[inline(always)]
 pub(crate) fn transpose<S: Simd, V: SimdBase<S>, const N: usize>(rows: [V; N]) -> [V; N] {

@@ -62,7 +62,7 @@ impl Scene {
             colour = mix(colour, self.roadside_at(spot, outside, softness), beside);
         }
         // Trees stand in groups, and their crowns let some light through.
-        let reach = 1.6 * noise(along / 17.0, offset) + 0.13 * across.abs() - 0.9;
+        let reach = 1.6 * noise(along / 17.0, offset) + 0.13 * (8.0 - (across.abs() - 8.0).abs()) - 0.9;
         if self.shade > 0.0 && reach > -1.0 {
             let crown = reach + 0.5 * layered(across / 2.0 + offset, along / 2.0, 3, pixel_long_m / 3.0);
             let shadow = self.shade * ramp(crown, 0.25);

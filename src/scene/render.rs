@@ -138,7 +138,7 @@ impl Scene {
                 let woods = 1.0 + 0.14 * layered(bearing * 30.0, up * 70.0, 2, 0.0);
                 canvas.paint(pixel, lit(self.hills, woods), 500.0, NOT_ROAD);
             } else {
-                let clouds = ramp(layered(bearing / (up + 0.25) * 1.3, 1.0 / (up + 0.2), 3, 0.0) - 0.45, 1.1);
+                let clouds = ramp(layered(bearing * 3.5, 2.5 / (up + 0.35), 4, 0.0) - 0.5, 1.4);
                 let clear = mix(HAZE, self.sky, (up * 3.0).min(1.0));
                 canvas.paint(pixel, mix(clear, [244.0, 245.0, 248.0], clouds), 0.0, NOT_ROAD);
             }

@@ -122,7 +122,12 @@ impl Video {
             return Ok(());
         }
         self.decoder.send(Some(&packet)).map_err(|cause| cause.to_string())?;
-        if packet.is_corrupt() { Err("a packet is incomplete".into()) } else { Ok(()) }
+        // A transport stream also flags the joint between two whole recordings; real loss shows in the picture.
+        if packet.is_corrupt() && self.input.format().name() != "mpegts" {
+            Err("a packet is incomplete".into())
+        } else {
+            Ok(())
+        }
     }
 
     /// A file that is cut between packets reads without error, but ends before the duration that it declares.
