@@ -6,23 +6,19 @@ use std::time::Duration;
 use clap::Args;
 use serde::Serialize;
 
-use super::input::Input;
+use super::footage::hold_frames;
 use super::stage_timer::StageTimer;
 use super::{Exit, SettingsArgs, terminal};
 use crate::error::check_range;
-use crate::frame::{FrameBuffer, PixelFormat, Size};
-use crate::libav::Converter;
+use crate::frame::{PixelFormat, Size};
 use crate::pipeline::{Node, NodeOptions, Percentiles};
 use crate::road::{ModelKind, instruction_sets};
-use crate::settings::Settings;
 use crate::sink::{Publication, Sink};
-use crate::source::{Capture, Looped, Paced, Reading};
-use crate::{Error, Result, RoadModel};
+use crate::source::{Looped, Paced};
+use crate::{Result, RoadModel};
 
-const DEMO_SIZE: Size = Size::fixed(1280, 720);
 const USUAL_SECONDS: f64 = 10.0;
-/// The source's first frames are held in memory, up to this many and this many bytes.
-const MOST_HELD: (usize, usize) = (30, 256 << 20);
+const HELD_FRAMES: usize = 30;
 
 /// Measure latency from each frame's due time to its publication, on a fixed schedule
 #[derive(Args)]
@@ -95,7 +91,7 @@ pub(super) fn run(arguments: &BenchArgs, stages: &StageTimer) -> Result<Exit> {
     let settings = arguments.settings.load()?;
     arguments.budget_ms.map(|budget| check_range("--budget-ms", budget, 0.0..=60_000.0)).transpose()?;
     let (model, fps) = (RoadModel::new(&settings.model)?, settings.source.fps());
-    let pictures = hold_frames(arguments, settings.clone())?;
+    let pictures = hold_frames(&arguments.source, &settings, arguments.size, arguments.format, HELD_FRAMES)?;
     let (size, format) = (pictures[0].frame().size(), pictures[0].frame().format());
 
     let frames = arguments.frames.unwrap_or((USUAL_SECONDS * fps).ceil() as u64);
@@ -134,34 +130,6 @@ pub(super) fn run(arguments: &BenchArgs, stages: &StageTimer) -> Result<Exit> {
     let text = if arguments.json { serde_json::to_string(&results).expect("plain data") } else { results.table() };
     terminal::print(&text)?;
     Ok(if results.within_budget == Some(false) { Exit::Failed } else { Exit::Done })
-}
-
-fn hold_frames(arguments: &BenchArgs, mut settings: Settings) -> Result<Vec<FrameBuffer>> {
-    let input = Input::identify(&arguments.source)?;
-    let format = arguments.format.or(matches!(input, Input::Demo).then_some(PixelFormat::Yuyv));
-    settings.source.size_px = Some(arguments.size.or(settings.source.size_px).unwrap_or(DEMO_SIZE));
-    let mut source = input.open(&settings, true)?;
-    let (mut capture, mut converter, mut pictures, mut bytes) =
-        (Capture::default(), Converter::default(), Vec::new(), 0);
-    while pictures.len() < MOST_HELD.0 && bytes < MOST_HELD.1 {
-        match source.read(&mut capture)? {
-            Reading::Frame => {}
-            Reading::End => break,
-            Reading::Damage(_) | Reading::Nothing => continue,
-        }
-        let frame = capture.picture.frame();
-        let (format, size) = (format.unwrap_or(frame.format()), arguments.size.unwrap_or(frame.size()));
-        converter.convert(&capture.picture, format, frame.orientation.turn(size), format.usual_colour())?;
-        let mut picture = FrameBuffer::default();
-        picture.copy_from(&converter.frame());
-        picture.orientation = frame.orientation;
-        bytes += picture.bytes().len();
-        pictures.push(picture);
-    }
-    if pictures.is_empty() {
-        return Err(Error::input(&arguments.source, "none of its frames could be read"));
-    }
-    Ok(pictures)
 }
 
 impl Machine {

@@ -3,6 +3,7 @@
 mod bench;
 mod eval;
 mod fit;
+mod footage;
 mod input;
 mod outputs;
 mod run;
@@ -13,6 +14,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand};
+
+pub use footage::hold_frames;
+pub use stage_timer::StageTimer;
 
 use crate::road::ModelKind;
 use crate::settings::Settings;
@@ -73,7 +77,7 @@ enum Exit {
 /// Runs the program.
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
-    let stages = matches!(cli.command, Command::Bench(_)).then(stage_timer::StageTimer::default);
+    let stages = matches!(cli.command, Command::Bench(_)).then(StageTimer::default);
     terminal::start_log(cli.verbose, stages.clone());
     let outcome = match cli.command {
         Command::Run(arguments) => run::run(&arguments),

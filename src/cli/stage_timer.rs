@@ -17,13 +17,19 @@ struct Stages {
     durations: Vec<(&'static str, Durations)>,
 }
 
+/// A tracing layer that gathers the time of each stage.
 #[derive(Clone, Default)]
-pub(super) struct StageTimer(Arc<Mutex<Stages>>);
+pub struct StageTimer(Arc<Mutex<Stages>>);
 
 impl StageTimer {
     /// Each stage, in the order in which they first ran.
     pub fn percentiles(&self) -> Vec<(&'static str, Percentiles)> {
         self.stages().durations.iter().map(|(name, durations)| (*name, durations.percentiles())).collect()
+    }
+
+    /// Forgets the times so far.
+    pub fn clear(&self) {
+        self.stages().durations.clear();
     }
 
     fn stages(&self) -> std::sync::MutexGuard<'_, Stages> {

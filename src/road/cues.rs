@@ -22,6 +22,10 @@ pub(crate) enum Cue {
     DirectionCos,
     /// Which diagonal it runs along.
     DirectionSin,
+    /// The step of log luma across the cell.
+    SlopeAcross,
+    /// The step down it.
+    SlopeDown,
     /// 1 in the patch where it matches the remembered road, -1 where it does not, and 0 outside.
     Trust,
     /// Log brightness less the road's.
@@ -34,8 +38,6 @@ pub(crate) enum Cue {
     PatchDistance,
     /// The distance to the remembered road.
     RoadDistance,
-    /// The same in chroma alone, which a shadow moves little.
-    ChromaDistance,
     /// The log-likelihood ratio of road to not-road.
     Ratio,
     /// The summed mismatch on the cheapest way from trusted road.
@@ -44,6 +46,8 @@ pub(crate) enum Cue {
     EdgePath,
     /// Rows below the middle.
     Row,
+    /// The distance to the remembered road in chroma alone, which a shadow moves little.
+    ChromaDistance,
     /// Columns from the middle, to either side.
     Offside,
     /// [`Cue::Ratio`] averaged over 7 by 5 cells.
@@ -53,8 +57,8 @@ pub(crate) enum Cue {
 }
 
 const CUES: usize = Cue::MeanRoughness as usize + 1;
-/// The context stage reads the first cues; it can take its own means.
-pub(crate) const CONTEXT_CUES: usize = Cue::MeanRatio as usize;
+/// The context stage reads the first cues, from which it can work out the rest.
+pub(crate) const CONTEXT_CUES: usize = Cue::ChromaDistance as usize;
 /// Fusion reads the last; a sign of colour or direction means nothing to it alone.
 pub(crate) const FUSED_CUES: usize = CUES - Cue::Brightness as usize;
 
@@ -141,6 +145,8 @@ impl Cues {
             store(limit((x[2] - mean[2]) * 8.0), planes[Cue::Blueness as usize], at);
             store(load(simd, &features.direction[0], at) * 1.5, planes[Cue::DirectionCos as usize], at);
             store(load(simd, &features.direction[1], at) * 2.0, planes[Cue::DirectionSin as usize], at);
+            store(limit(load(simd, &features.slope[0], at) * 12.0), planes[Cue::SlopeAcross as usize], at);
+            store(limit(load(simd, &features.slope[1], at) * 12.0), planes[Cue::SlopeDown as usize], at);
             store(patch.lanes(simd, at).select(trust, splat(simd, 0.0)), planes[Cue::Trust as usize], at);
             store(limit((x[0] - mean[0]) * 3.0), planes[Cue::Brightness as usize], at);
             store(x[3] - mean[3], planes[Cue::Roughness as usize], at);

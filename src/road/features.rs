@@ -25,6 +25,8 @@ pub(crate) struct Features {
     pub planes: [Floats; 4],
     /// The gradient's direction as the cosine and sine of its doubled angle, shrunk where it has none.
     pub direction: [Floats; 2],
+    /// The steps of log luma within each cell, across and down, which place an edge inside it.
+    pub slope: [Floats; 2],
     /// Log luma at twice the grid's resolution.
     pub fine_luma: Floats,
     /// Its mean over each cell.
@@ -35,7 +37,7 @@ impl Features {
     pub fn new() -> Self {
         let plane = |_| zeros(CELLS);
         let (planes, direction) = (std::array::from_fn(plane), std::array::from_fn(plane));
-        Self { planes, direction, fine_luma: zeros(FINE.area()), luma: zeros(CELLS) }
+        Self { planes, direction, slope: std::array::from_fn(plane), fine_luma: zeros(FINE.area()), luma: zeros(CELLS) }
     }
 
     #[simd]
@@ -73,6 +75,13 @@ impl Features {
                 store(ln(energy) * 0.5, &mut self.planes[3], at);
                 store((xx - yy) * inverse, &mut self.direction[0], at);
                 store(xy * inverse, &mut self.direction[1], at);
+
+                let (upper, lower) = (rows[0][1], rows[1][1]);
+                let (upper_left, upper_right) = load(simd, upper, 2 * x).deinterleave(load(simd, upper, 2 * x + LANES));
+                let (lower_left, lower_right) = load(simd, lower, 2 * x).deinterleave(load(simd, lower, 2 * x + LANES));
+                let (falling, rising) = (lower_right - upper_left, upper_right - lower_left);
+                store((falling + rising) * 0.5, &mut self.slope[0], at);
+                store((falling - rising) * 0.5, &mut self.slope[1], at);
             }
         }
     }

@@ -65,7 +65,7 @@ impl Full {
             self.appearance.learn(simd, &self.features, &(*patch & road), &(surroundings() & !road), step);
         }
         let _span = trace_span!("refine").entered();
-        self.smoothing.apply(simd, &mut self.logits, elapsed_s);
+        self.smoothing.apply(simd, &mut self.logits, &self.features.luma, elapsed_s);
         refine(simd, &self.logits, &self.features, estimate.logits_mut(FINE));
     }
 

@@ -70,12 +70,21 @@ impl Scene {
     pub fn random(seed: u64) -> Self {
         let random = &mut Random::seed_from_u64(seed);
         let (is_street, is_trail) = (seed.is_multiple_of(4), seed % 4 >= 2);
-        let half_width_m = if is_trail { random.random_range(1.1..3.2) } else { random.random_range(2.2..6.0) };
+        let half_width_m = if is_trail {
+            1.1 + 9.0 * random.random::<f32>().powi(4) + random.random_range(0.0..1.5)
+        } else {
+            random.random_range(2.2..6.0)
+        };
         let earth = [Surface::GRAVEL.colour, [112.0, 92.0, 74.0], [150.0, 146.0, 140.0], [150.0, 104.0, 76.0]];
         let earth = mix(earth[random.random_range(0..4)], earth[random.random_range(0..4)], random.random());
         let plants = mix(LEAVES, [112.0, 96.0, 72.0], random.random_range(0.0..1.1));
         let road = match is_trail {
-            true => Surface { colour: earth, blotch: mix(earth, plants, random.random()), ..Surface::GRAVEL },
+            true => Surface {
+                colour: earth,
+                blotch: mix(earth, plants, random.random()),
+                grain: random.random_range(0.06..0.28),
+                ..Surface::GRAVEL
+            },
             false => Surface { painted: random.random_bool(0.6), ..Surface::ASPHALT },
         };
         let road = vary(road, random);
@@ -85,7 +94,7 @@ impl Scene {
             blotch: plants,
             ..Surface::GRASS
         };
-        let rough = Surface { grain: rough.grain.max(road.grain) * 1.3, ..rough };
+        let rough = Surface { grain: rough.grain.max(road.grain) * 1.15, ..rough };
         let paving =
             Surface { painted: false, ruts: 0.0, grain_m: 0.5, ..if is_street { road } else { Surface::GRAVEL } };
         let field_of_view_deg: f32 = random.random_range(50.0..105.0);

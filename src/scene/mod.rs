@@ -3,7 +3,7 @@
 
 mod catalogue;
 mod ground;
-mod noise;
+pub(crate) mod noise;
 mod render;
 mod things;
 

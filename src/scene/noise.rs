@@ -12,7 +12,7 @@ static LATTICE: LazyLock<Box<[[f32; SIDE]]>> = LazyLock::new(|| {
 });
 
 /// A value from -1 to 1 that changes over about one unit.
-pub(super) fn noise(x: f32, y: f32) -> f32 {
+pub(crate) fn noise(x: f32, y: f32) -> f32 {
     let split = |value: f32| {
         let fixed = (value * 256.0) as i64;
         let share = (fixed & 255) as f32 / 256.0;

@@ -11,10 +11,10 @@ use super::lighting::Lighting;
 use super::paste::{CutOut, paste_body, paste_scenery};
 use super::photo::Photo;
 use super::posterior::FusionVector;
-use super::staging::{add_band, add_bonnet, add_side_bars, moved_patch, reframe};
+use super::staging::{add_band, add_bonnet, add_litter, add_markings, add_side_bars, moved_patch, reframe};
 use crate::frame::{FrameBuffer, PixelFormat, Size};
 use crate::road::appearance::{Appearance, near_field, surroundings};
-use crate::road::cells::{CELLS, COLUMNS, FINE};
+use crate::road::cells::{CELLS, COLUMNS, FINE, ROWS};
 use crate::road::context::{Context, FUSION_SHARE, Output, parameter_count};
 use crate::road::cues::{Cues, FUSED_CUES};
 use crate::road::features::Features;
@@ -25,7 +25,9 @@ use crate::road::{CellSet, Patch};
 use crate::scene::{BODY, IGNORED, ROAD};
 
 /// Calling a person or vehicle road costs this many times any other mistake.
-const BODY_WEIGHT: f32 = 3.0;
+const BODY_WEIGHT: f32 = 5.0;
+/// The far third of the road has few cells, and decides how fast a vehicle may go.
+const FAR_WEIGHT: f32 = 2.0;
 /// The weight of naming obstacles, beside finding the road.
 const OBSTACLE_TASK_WEIGHT: f32 = 0.3;
 
@@ -61,6 +63,8 @@ pub(super) struct Gradients {
 /// For each cell, the shares that count, that are road and that are a person or vehicle.
 struct Targets {
     counted: Floats,
+    /// How much each row matters.
+    emphasis: [f32; ROWS],
     road: Floats,
     body: Floats,
 }
@@ -95,7 +99,7 @@ impl Learner {
             cues: Cues::new(),
             context: Context::new(),
             backward: Backward::new(),
-            targets: Targets { counted: zeros(CELLS), road: zeros(CELLS), body: zeros(CELLS) },
+            targets: Targets { counted: zeros(CELLS), emphasis: [1.0; ROWS], road: zeros(CELLS), body: zeros(CELLS) },
             logits: zeros(CELLS),
         }
     }
@@ -131,8 +135,11 @@ impl Learner {
     fn stage(&mut self, material: &Material, random: &mut Random) -> CellSet {
         let view = &mut self.view;
         reframe(material.draw(random), random, view);
-        if random.random_bool(0.25) {
-            add_band(view, random);
+        match random.random_range(0..100) {
+            0..18 => add_band(view, random),
+            18..38 => add_litter(view, random),
+            38..42 => add_markings(view, random),
+            _ => {}
         }
         match random.random_range(0..100) {
             0..10 => paste_body(view, &material.cut_outs, true, random),
@@ -200,6 +207,9 @@ impl Targets {
     /// Reads four labels in each cell.
     fn measure(&mut self, view: &Photo) {
         let columns: [usize; FINE.width()] = std::array::from_fn(|x| (2 * x + 1) * view.width / (2 * FINE.width()));
+        let far = view.road_top - 0.03..view.road_top + (1.0 - view.road_top) / 3.0;
+        self.emphasis =
+            std::array::from_fn(|row| if far.contains(&(row as f32 / ROWS as f32)) { FAR_WEIGHT } else { 1.0 });
         let mut counts = [0u32; 256];
         (counts[usize::from(IGNORED)], counts[usize::from(ROAD)], counts[usize::from(BODY)]) = (1, 1 << 8, 1 << 16);
         for cell in 0..CELLS {
@@ -224,10 +234,11 @@ fn loss_to_slope<S: Simd>(simd: S, logits: &mut [f32], targets: &Targets, truth:
     for at in (0..CELLS).step_by(LANES) {
         let (logit, truth) = (load(simd, logits, at), load(simd, truth, at));
         let weight = load(simd, &targets.body, at).mul_add(body_weight - 1.0, load(simd, &targets.counted, at));
-        loss += weight * (logit.max(0.0) + ln(exp(-logit.abs()) + 1.0)) - truth * logit;
-        store((weight * sigmoid(logit) - truth) * (1.0 / CELLS as f32), logits, at);
+        let emphasis = targets.emphasis[at / COLUMNS] / CELLS as f32;
+        loss += (weight * (logit.max(0.0) + ln(exp(-logit.abs()) + 1.0)) - truth * logit) * emphasis;
+        store((weight * sigmoid(logit) - truth) * emphasis, logits, at);
     }
-    loss.reduce_sum() / CELLS as f32
+    loss.reduce_sum()
 }
 
 #[simd]

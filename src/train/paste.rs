@@ -101,8 +101,11 @@ fn paste(view: &mut Photo, source: &CutOut, place: &Place, random: &mut Random, 
     };
     // A third take the road's own colour, as a grey van on asphalt does.
     let (road, own) = (view.sample(view.width as f32 / 2.0, view.height as f32 * 0.8).0, source_at(0.0, 0.1).0);
-    let (camouflaged, light): (bool, f32) = (random.random_bool(0.33), random.random_range(0.6..1.3));
-    let (contrast, own_level) = (random.random_range(0.3..1.0), own.iter().sum::<f32>() + 30.0);
+    let (camouflaged, light): (bool, f32) = (random.random_bool(0.33), random.random_range(0.6..1.4));
+    let contrast = if random.random_bool(0.25) { random.random_range(0.0..0.3) } else { random.random_range(0.3..1.0) };
+    // With hardly any contrast of its own, it must differ from the road to be seen at all.
+    let road = road.map(|channel| channel * if contrast < 0.3 { light + 0.1f32.copysign(light - 1.0) } else { 1.0 });
+    let own_level = own.iter().sum::<f32>() + 30.0;
     for row in top as usize..((top + height) as usize).min(view.height) {
         for column in left as usize..((left + width) as usize).min(view.width) {
             let (x, y) = ((column as f32 + 0.5 - left) / width - 0.5, (row as f32 + 0.5 - top) / height - 0.5);
@@ -110,7 +113,7 @@ fn paste(view: &mut Photo, source: &CutOut, place: &Place, random: &mut Random, 
             if covers(label, x, y) {
                 let level = 1.0 + contrast * (((colour[0] + colour[1] + colour[2] + 30.0) / own_level).min(3.0) - 1.0);
                 let [red, green, blue] = if camouflaged { road.map(|c| c * level) } else { colour.map(|c| c * light) };
-                view.pixels[row * view.width + column] = [red as u8, green as u8, blue as u8, BODY];
+                view.pixels[row * view.width + column] = [red as u8, green as u8, blue as u8, label];
             }
         }
     }

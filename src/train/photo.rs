@@ -33,7 +33,11 @@ impl Photo {
         let [width, height] =
             [size.width(), size.height()].map(|side| ((side as f32 * scale) as usize).max(Size::MIN_SIDE));
         let whole = RgbImage::from_raw(size.width() as u32, size.height() as u32, rgb.bytes().to_vec()).expect("RGB");
-        let small = if scale < 1.0 { imageops::resize(&whole, width as u32, height as u32, FilterType::CatmullRom) } else { whole };
+        let small = if scale < 1.0 {
+            imageops::resize(&whole, width as u32, height as u32, FilterType::CatmullRom)
+        } else {
+            whole
+        };
         let label = |x: usize, y: usize| {
             labels.at((2 * x + 1) * size.width() / (2 * width), (2 * y + 1) * size.height() / (2 * height))
         };

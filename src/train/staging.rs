@@ -8,16 +8,19 @@ use super::Random;
 use super::photo::{Photo, Pixel};
 use crate::frame::Size;
 use crate::road::{CellSet, Patch};
-use crate::scene::{NOT_ROAD, ROAD};
+use crate::scene::noise::noise;
+use crate::scene::{BODY, NOT_ROAD, ROAD};
 
 const RUN: usize = 8;
 
 /// Frames `photo` with another horizon, zoom, shape, roll and side. Beyond its top and sides it is mirrored.
 pub(super) fn reframe(photo: &Photo, random: &mut Random, view: &mut Photo) {
     let ground = 1.0 - photo.road_top;
-    let (zoom, top, bottom): (f32, f32, f32) = match random.random_range(0..10) {
-        0..4 => (random.random_range(0.85..1.05), random.random_range(-0.05..0.1), random.random_range(0.92..1.0)),
-        4..6 => {
+    let (zoom, top, bottom): (f32, f32, f32) = match random.random_range(0..100) {
+        // The camera faces a wall, a hedge or the sky.
+        0 => (random.random_range(0.3..0.8), 0.0, photo.road_top.max(0.2)),
+        1..45 => (random.random_range(0.85..1.05), random.random_range(-0.05..0.1), random.random_range(0.92..1.0)),
+        45..65 => {
             // A wide strip around the horizon.
             let bottom = 1.0 - ground * random.random_range(0.0..0.5);
             (random.random_range(0.9..1.4), photo.road_top - random.random_range(0.0..0.3), bottom)
@@ -38,7 +41,8 @@ pub(super) fn reframe(photo: &Photo, random: &mut Random, view: &mut Photo) {
     let shear: f32 = if random.random_bool(0.3) { random.random_range(-0.3..0.3) } else { 0.0 };
     let is_mirrored: bool = random.random();
 
-    let mirrored = |place: isize, length: usize| place.abs().min(2 * (length as isize - 1) - place.abs()).max(0) as usize;
+    let mirrored =
+        |place: isize, length: usize| place.abs().min(2 * (length as isize - 1) - place.abs()).max(0) as usize;
     view.pixels.resize(view.width * view.height, Pixel::default());
     for (row, pixels) in view.pixels.chunks_exact_mut(view.width).enumerate() {
         let (down, left) = (row as f32 - view.height as f32 / 2.0, -(view.width as f32) / 2.0);
@@ -91,6 +95,47 @@ pub(super) fn add_band(view: &mut Photo, random: &mut Random) {
                 (0..3).for_each(|channel| {
                     pixel[channel] = ((u32::from(pixel[channel]) * gains[channel]) >> 8).min(255) as u8
                 });
+            }
+        }
+    }
+}
+
+/// Roughens the ground with stones and leaves, or dapples it with the shadow of a tree. It stays what it was.
+pub(super) fn add_litter(view: &mut Photo, random: &mut Random) {
+    let (is_dappled, offset): (bool, f32) = (random.random_bool(0.35), random.random_range(0.0..100.0));
+    let across = if is_dappled { random.random_range(6.0..30.0) } else { random.random_range(40.0..160.0) };
+    let (strength, beside): (f32, f32) = (random.random_range(0.15..0.7), random.random_range(0.6..1.3));
+    let horizon = ((view.road_top - 0.05) * view.height as f32).max(0.0);
+    for (y, row) in view.pixels.chunks_exact_mut(view.width).enumerate().skip(horizon as usize) {
+        // Nearer is larger, and the ground is foreshortened.
+        let nearness = 0.25 + 0.75 * (y as f32 - horizon) / (view.height as f32 - horizon);
+        let (step, down) = (across / (view.width as f32 * nearness), 1.2 * across * nearness.ln());
+        let fade = ((y as f32 - horizon) / (0.08 * view.height as f32)).clamp(0.0, 1.0);
+        for (x, pixel) in row.iter_mut().enumerate().filter(|(_, pixel)| pixel[3] != BODY) {
+            let value = noise((x as f32 - view.width as f32 / 2.0) * step + offset, down + offset);
+            let value = if is_dappled { (4.0 * value).clamp(-1.0, 0.4) } else { value };
+            let gain = 1.0 + fade * strength * value * if pixel[3] == ROAD { 1.0 } else { beside };
+            (0..3).for_each(|channel| pixel[channel] = (f32::from(pixel[channel]) * gain) as u8);
+        }
+    }
+}
+
+/// Paints broad stripes on the near road, which run towards the horizon as an arrow or a crossing does.
+pub(super) fn add_markings(view: &mut Photo, random: &mut Random) {
+    let (horizon, height) = (view.road_top * view.height as f32, view.height as f32);
+    let top = random.random_range(0.55..0.9) * height;
+    let rows =
+        top.max(horizon + 4.0) as usize..((top + random.random_range(0.05..0.5) * height) as usize).min(view.height);
+    let (middle, half_width): (f32, f32) = (random.random_range(-0.15..0.15), random.random_range(0.02..0.12));
+    let (pitch, cover): (f32, f32) =
+        (if random.random() { 4.0 * half_width } else { 10.0 }, random.random_range(0.3..0.8));
+    let paint = if random.random_bool(0.8) { [235.0; 3] } else { [235.0, 200.0, 70.0] };
+    for y in rows {
+        let nearness = (y as f32 - horizon) / (height - horizon);
+        for (x, pixel) in view.pixels[y * view.width..][..view.width].iter_mut().enumerate() {
+            let across = ((x as f32 / view.width as f32 - 0.5) / nearness - middle) / pitch;
+            if pixel[3] == ROAD && (across - across.round()).abs() * pitch < half_width {
+                (0..3).for_each(|c| pixel[c] = (f32::from(pixel[c]) * (1.0 - cover) + paint[c] * cover) as u8);
             }
         }
     }

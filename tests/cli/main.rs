@@ -1,0 +1,7 @@
+//! The real program, run as a user would. The tests make their own media with the `ffmpeg` program.
+
+mod bad_input;
+mod commands;
+mod outputs;
+mod sources;
+mod support;

@@ -1,0 +1,6 @@
+//! The pure library, through its public interface.
+
+mod accuracy;
+mod pipeline;
+mod settings;
+mod support;

@@ -1,0 +1,206 @@
+//! The node's behaviour. The tests step it with channels, so none of them depends on the machine's speed.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
+use roadseg::frame::{Frame, GreyImage, Size};
+use roadseg::pipeline::{Node, NodeOptions, Perception};
+use roadseg::road::ModelKind;
+use roadseg::sink::{Publication, Sink, Status};
+use roadseg::source::{Capture, Demo, Reading, Source, SourceInfo};
+use roadseg::{Error, Estimate, Result, State};
+
+use crate::support::model;
+
+const SIZE: Size = Size::fixed(160, 90);
+const PATIENCE: Duration = Duration::from_secs(60);
+
+type Seen = (u64, Status, GreyImage);
+
+/// Passes on what it gets. With a channel of no capacity it stalls until the test takes each one.
+struct Tap(Sender<Seen>);
+
+impl Sink for Tap {
+    fn write(&mut self, publication: &Publication) -> Result<()> {
+        let seen = (publication.origin.number, publication.status, publication.estimate.mask.clone());
+        self.0.send(seen).map_err(|cause| Error::output("tap", cause))
+    }
+}
+
+fn tap((sender, receiver): (Sender<Seen>, Receiver<Seen>)) -> (Box<dyn Sink>, Receiver<Seen>) {
+    (Box::new(Tap(sender)), receiver)
+}
+
+/// A live camera that takes a frame whenever the test says so, and blocks in between.
+struct Triggered(Demo, Receiver<()>);
+
+impl Source for Triggered {
+    fn info(&self) -> SourceInfo {
+        SourceInfo { live: true, ..self.0.info() }
+    }
+
+    fn read(&mut self, capture: &mut Capture) -> Result<Reading> {
+        self.1.recv().map_or(Ok(Reading::End), |()| self.0.read(capture))
+    }
+}
+
+fn start_live(
+    perception: impl Perception + 'static,
+    sinks: Vec<Box<dyn Sink>>,
+    options: NodeOptions,
+) -> (Node, Sender<()>) {
+    let (trigger, triggers) = bounded(0);
+    (Node::start(Triggered(Demo::new(SIZE, 30.0), triggers), perception, sinks, options).unwrap(), trigger)
+}
+
+fn never_stale() -> NodeOptions {
+    NodeOptions { stale_after: Some(PATIENCE), ..Default::default() }
+}
+
+fn next_fresh(seen: &Receiver<Seen>) -> Seen {
+    std::iter::repeat_with(|| seen.recv_timeout(PATIENCE).unwrap()).find(|seen| seen.1.state != State::Stale).unwrap()
+}
+
+#[test]
+fn two_replays_are_identical_and_equal_a_plain_loop() {
+    for kind in [ModelKind::Full, ModelKind::Stanley] {
+        let (mut demo, mut plain, mut capture, mut estimate) =
+            (Demo::new(SIZE, 3.0), model(kind), Capture::default(), Estimate::default());
+        let mut expected = Vec::new();
+        while demo.read(&mut capture).unwrap() == Reading::Frame {
+            plain.segment(&capture.picture.frame(), &mut estimate);
+            expected.push(estimate.mask.clone());
+        }
+        assert_eq!(expected.len(), 60);
+        for _ in 0..2 {
+            let (sink, seen) = tap(unbounded());
+            Node::start(Demo::new(SIZE, 3.0), model(kind), vec![sink], NodeOptions::default())
+                .unwrap()
+                .wait(|_| {})
+                .unwrap();
+            assert!(seen.iter().map(|seen| seen.2).eq(expected.iter().cloned()));
+        }
+    }
+}
+
+#[test]
+fn a_stalled_sink_loses_nothing_in_replay() {
+    let (sink, seen) = tap(bounded(0));
+    let node =
+        Node::start(Demo::new(SIZE, 2.0), model(ModelKind::Stanley), vec![sink], NodeOptions::default()).unwrap();
+    std::thread::sleep(Duration::from_millis(400));
+    assert!(seen.iter().map(|seen| seen.0).eq(0..40));
+    let summary = node.wait(|_| {}).unwrap();
+    assert_eq!((summary.frames, summary.dropped, summary.dropped_by_sinks, summary.stale_notices), (40, 0, 0, 0));
+}
+
+#[test]
+fn a_stalled_sink_does_not_delay_the_next_mask_and_gets_the_newest_when_it_wakes() {
+    let ((stalled, stalled_seen), (prompt, seen)) = (tap(bounded(0)), tap(unbounded()));
+    let (node, trigger) = start_live(model(ModelKind::Stanley), vec![stalled, prompt], never_stale());
+    for frame in 0..50 {
+        trigger.send(()).unwrap();
+        assert_eq!(next_fresh(&seen).0, frame);
+    }
+    drop(trigger);
+    let late: Vec<u64> = stalled_seen.iter().map(|seen| seen.0).collect();
+    assert!(late.len() <= 2 && late.last() == Some(&49), "the one in its hands, then the newest: {late:?}");
+    let summary = node.wait(|_| {}).unwrap();
+    assert_eq!((summary.dropped, summary.dropped_by_sinks), (0, 50 - late.len() as u64));
+}
+
+#[test]
+fn after_perception_is_held_up_the_next_mask_is_of_the_newest_frame() {
+    let ((sink, seen), (gate, gated)) = (tap(unbounded()), bounded::<()>(0));
+    let mut model = model(ModelKind::Stanley);
+    let held_up = move |frame: &Frame, estimate: &mut Estimate| {
+        // Meets the test once on entering and once on leaving, until the gate is gone.
+        let _ = (gated.recv(), gated.recv());
+        model.segment(frame, estimate);
+    };
+    let options = NodeOptions { stale_after: Some(Duration::from_millis(500)), ..Default::default() };
+    let (node, trigger) = start_live(held_up, vec![sink], options);
+    trigger.send(()).unwrap();
+    gate.send(()).unwrap();
+    for _ in 1..=30 {
+        std::thread::sleep(Duration::from_secs(1) / 30);
+        trigger.send(()).unwrap();
+    }
+    drop(gate);
+    assert_eq!(seen.recv_timeout(PATIENCE).unwrap().1.state, State::Stale);
+    let first = next_fresh(&seen).0;
+    assert!(first >= 29, "frame {first} is more than two periods behind frame 30");
+    drop(trigger);
+    let summary = node.wait(|_| {}).unwrap();
+    assert_eq!(summary.frames + summary.dropped, 31);
+}
+
+#[test]
+fn silence_is_announced_as_stale_with_no_road_until_frames_return() {
+    let ((sink, seen), options) = (tap(unbounded()), NodeOptions::default());
+    let (node, trigger) = start_live(model(ModelKind::Stanley), vec![sink], options.clone());
+    for frame in 0..2 {
+        trigger.send(()).unwrap();
+        let fresh = next_fresh(&seen);
+        assert!(fresh.0 == frame && fresh.1.road_fraction > 0.2);
+        for (_, status, mask) in seen.iter().take(3) {
+            assert_eq!((status.state, status.road_fraction, mask.size()), (State::Stale, 0.0, SIZE));
+            assert!(mask.pixels().iter().all(|&pixel| pixel == 0) && status.stamp > fresh.1.stamp);
+        }
+    }
+    // The source is still blocked in its read.
+    options.stop.store(true, Relaxed);
+    assert_eq!(node.wait(|_| {}).unwrap().frames, 2);
+}
+
+#[test]
+fn live_a_failed_sink_is_left_behind_and_in_replay_it_ends_the_run() {
+    let ((failing, _), (working, seen)) = (tap(bounded(0)), tap(unbounded()));
+    let (node, trigger) = start_live(model(ModelKind::Stanley), vec![failing, working], never_stale());
+    for frame in 0..20 {
+        trigger.send(()).unwrap();
+        assert_eq!(next_fresh(&seen).0, frame);
+    }
+    drop(trigger);
+    assert_eq!(node.wait(|_| {}).unwrap().failed_sinks, 1);
+
+    let ((failing, _), (working, _seen)) = (tap(bounded(0)), tap(unbounded()));
+    let node = Node::start(
+        Demo::new(SIZE, 30.0).endless(),
+        model(ModelKind::Stanley),
+        vec![failing, working],
+        NodeOptions::default(),
+    );
+    assert!(matches!(node.unwrap().wait(|_| {}), Err(Error::Output { .. })));
+}
+
+#[test]
+fn a_panic_in_any_thread_ends_the_run_with_an_error() {
+    struct Panicking;
+    impl Sink for Panicking {
+        fn write(&mut self, _: &Publication) -> Result<()> {
+            panic!("in a sink")
+        }
+    }
+    impl Source for Panicking {
+        fn info(&self) -> SourceInfo {
+            Demo::new(SIZE, 30.0).info()
+        }
+
+        fn read(&mut self, _: &mut Capture) -> Result<Reading> {
+            panic!("in a source")
+        }
+    }
+    let (demo, stanley) = (|| Demo::new(SIZE, 30.0).endless(), || model(ModelKind::Stanley));
+    for (node, thread) in [
+        (Node::start(Panicking, stanley(), vec![], NodeOptions::default()), "capture"),
+        (
+            Node::start(demo(), |_: &Frame, _: &mut Estimate| panic!("in a model"), vec![], NodeOptions::default()),
+            "perception",
+        ),
+        (Node::start(demo(), stanley(), vec![Box::new(Panicking)], NodeOptions::default()), "sink"),
+    ] {
+        assert!(matches!(node.unwrap().wait(|_| {}), Err(Error::Thread(name, _)) if name == thread));
+    }
+}
