@@ -6,9 +6,9 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::check_range;
-use crate::frame::Size;
+use crate::pipeline::LiveSettings;
 use crate::road::ModelSettings;
+use crate::source::{CameraSettings, SourceSettings};
 use crate::{Error, Result};
 
 /// The version of the file format that this build reads and writes.
@@ -25,42 +25,26 @@ pub struct Settings {
     pub model: ModelSettings,
     /// The frames.
     pub source: SourceSettings,
+    /// A USB camera.
+    pub camera: CameraSettings,
     /// Live runs.
     pub live: LiveSettings,
+    /// Recordings.
+    pub record: RecordSettings,
 }
 
-/// The `[source]` table.
+/// The `[record]` table.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct SourceSettings {
-    /// The rate of a source that has none of its own; 30 if not given.
-    pub rate_fps: Option<f64>,
-    /// The size of the demo.
-    pub size_px: Option<Size>,
-    /// Whether the camera is mounted upside down.
-    pub upside_down: bool,
-}
-
-/// The `[live]` table.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct LiveSettings {
-    /// The silence after which the node announces `stale`. If not given, three frame periods and at least 100 ms.
-    /// Longer rides out a jerky stream; the vehicle drives that much longer on an old mask.
-    pub stale_after_ms: Option<u64>,
+pub struct RecordSettings {
+    /// Record H.264 instead of every pixel. The file is far smaller, and replays to slightly different masks.
+    pub compress: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        let (model, source, live) = Default::default();
-        Self { version: FORMAT_VERSION, model, source, live }
-    }
-}
-
-impl SourceSettings {
-    /// The rate to assume, in frames per second.
-    pub fn fps(&self) -> f64 {
-        self.rate_fps.unwrap_or(30.0)
+        let (model, source, camera, live, record) = Default::default();
+        Self { version: FORMAT_VERSION, model, source, camera, live, record }
     }
 }
 
@@ -103,10 +87,9 @@ impl Settings {
                 format!("version is {}, but this roadseg reads version {FORMAT_VERSION}; update it", self.version);
             return Err(Error::Usage(message));
         }
-        check_range("source.rate_fps (--fps)", self.source.fps(), 0.01..=10_000.0)?;
-        if let Some(silence) = self.live.stale_after_ms {
-            check_range("live.stale_after_ms", silence, 10..=600_000)?;
-        }
+        self.source.check()?;
+        self.camera.check()?;
+        self.live.check()?;
         self.model.check()
     }
 }

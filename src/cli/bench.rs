@@ -1,7 +1,6 @@
 //! `roadseg bench`
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use clap::Args;
 use serde::Serialize;
@@ -11,7 +10,7 @@ use super::stage_timer::StageTimer;
 use super::{Exit, SettingsArgs, terminal};
 use crate::error::check_range;
 use crate::frame::{PixelFormat, Size};
-use crate::pipeline::{Node, NodeOptions, Percentiles};
+use crate::pipeline::{LiveSettings, Node, NodeOptions, Percentiles};
 use crate::road::{ModelKind, instruction_sets};
 use crate::sink::{Publication, Sink};
 use crate::source::{Looped, Paced};
@@ -99,7 +98,7 @@ pub(super) fn run(arguments: &BenchArgs, stages: &StageTimer) -> Result<Exit> {
         frame_limit: Some(frames),
         upside_down: settings.source.upside_down,
         // A late frame is measured, not withheld.
-        stale_after: Some(Duration::from_secs(3600)),
+        live: LiveSettings { stale_after_ms: Some(600_000), ..settings.live.clone() },
         stop: terminal::stop_on_signals(),
     };
     let bar = terminal::progress_bar(Some(frames), "frames");

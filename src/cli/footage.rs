@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::input::Input;
+use super::input::{Input, Pace};
 use crate::frame::{FrameBuffer, PixelFormat, Size};
 use crate::libav::Converter;
 use crate::settings::Settings;
@@ -26,7 +26,7 @@ pub fn hold_frames(
     if is_demo {
         settings.source.size_px = Some(size.or(settings.source.size_px).unwrap_or(DEMO_SIZE));
     }
-    let mut reader = input.open(&settings, true)?;
+    let mut reader = input.open(&settings, Pace::Natural)?;
     let (mut capture, mut converter, mut pictures, mut bytes) =
         (Capture::default(), Converter::default(), Vec::new(), 0);
     while pictures.len() < count && bytes < MOST_BYTES {
@@ -45,7 +45,7 @@ pub fn hold_frames(
         pictures.push(picture);
     }
     if pictures.is_empty() {
-        return Err(Error::input(source, "none of its frames could be read"));
+        return Err(Error::input("the source", "none of its frames could be read"));
     }
     Ok(pictures)
 }

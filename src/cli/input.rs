@@ -1,52 +1,116 @@
 //! What a SOURCE argument means.
 
+use std::io::{self, IsTerminal};
+use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
-use crate::frame::list_images;
+use crate::frame::{Colour, is_image, list_images};
 use crate::settings::Settings;
-use crate::source::{Demo, Images, Source, Video};
+use crate::source::{
+    Camera, Demo, Images, Pipe, RawLayout, Reopening, Rtsp, Source, SourceFormat, SourceSettings, Video, redact_address,
+};
 use crate::{Error, Result};
+
+const STANDARD_INPUT: &str = "/dev/stdin";
 
 pub(super) enum Input {
     Demo,
     Images(Vec<PathBuf>),
     Video(PathBuf),
+    Camera(PathBuf),
+    Rtsp(String),
+    Pipe(PathBuf),
+}
+
+/// How a source is to be played, where it leaves a choice.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Pace {
+    Natural,
+    /// The demo loops.
+    Realtime,
+    /// A pipe is a recording.
+    Replay,
 }
 
 impl Input {
     pub fn identify(argument: &Path) -> Result<Self> {
-        if argument == Path::new("demo") && !argument.as_os_str().as_encoded_bytes().ends_with(b"/") {
-            return Ok(Self::Demo);
+        let text = argument.to_str().unwrap_or_default();
+        if let Some((scheme, rest)) = text.split_once("://") {
+            return match scheme.to_ascii_lowercase() {
+                scheme if scheme == "rtsp" || scheme == "rtsps" => Ok(Self::Rtsp(format!("{scheme}://{rest}"))),
+                _ => Err(Error::Usage(format!(
+                    "{} is not RTSP; send other streams through a pipe",
+                    redact_address(text)
+                ))),
+            };
         }
-        let metadata = argument.metadata().map_err(|cause| Error::input(argument, cause))?;
-        Ok(if metadata.is_dir() {
-            Self::Images(list_images(argument)?)
-        } else if crate::frame::is_image(argument) {
-            Self::Images(vec![argument.into()])
-        } else {
-            Self::Video(argument.into())
+        Ok(match (text, argument.metadata()) {
+            ("demo", _) => Self::Demo,
+            ("-", _) if io::stdin().is_terminal() => {
+                return Err(Error::Usage("`-` reads frames from a pipe, not a terminal".into()));
+            }
+            ("-", _) => Self::Pipe(STANDARD_INPUT.into()),
+            (_, Err(_)) if text.parse::<u8>().is_ok() => Self::Camera(format!("/dev/video{text}").into()),
+            _ if text.starts_with("/dev/video") || text.starts_with("/dev/v4l/") => Self::Camera(argument.into()),
+            (_, Err(cause)) => return Err(Error::input(argument, cause)),
+            (_, Ok(found)) if found.file_type().is_char_device() => Self::Camera(argument.into()),
+            (_, Ok(found)) if found.file_type().is_fifo() => Self::Pipe(argument.into()),
+            (_, Ok(found)) if found.is_dir() => Self::Images(list_images(argument)?),
+            _ if is_image(argument) => Self::Images(vec![argument.into()]),
+            _ => Self::Video(argument.into()),
         })
     }
 
     /// The files that are read, which no output may replace.
     pub fn files(&self) -> &[PathBuf] {
         match self {
-            Self::Demo => &[],
+            Self::Demo | Self::Rtsp(_) => &[],
             Self::Images(paths) => paths,
-            Self::Video(path) => std::slice::from_ref(path),
+            Self::Video(path) | Self::Camera(path) | Self::Pipe(path) => std::slice::from_ref(path),
         }
     }
 
-    /// With `endless`, the demo loops.
-    pub fn open(&self, settings: &Settings, endless: bool) -> Result<Box<dyn Source>> {
+    /// Whether its frames have a size and format of their own, which no flag can change.
+    pub fn has_own_layout(&self) -> bool {
+        matches!(self, Self::Images(_) | Self::Video(_) | Self::Rtsp(_))
+    }
+
+    pub fn open(&self, settings: &Settings, pace: Pace) -> Result<Box<dyn Source>> {
         let fps = settings.source.fps();
         Ok(match self {
+            Self::Camera(_) | Self::Rtsp(_) if pace == Pace::Replay => {
+                return Err(Error::Usage("a camera cannot wait, so --replay does not apply; --record it first".into()));
+            }
             Self::Demo => {
                 let demo = Demo::new(settings.source.size_px.unwrap_or(Demo::USUAL_SIZE), fps);
-                Box::new(if endless { demo.endless() } else { demo })
+                Box::new(if pace == Pace::Realtime { demo.endless() } else { demo })
             }
             Self::Images(paths) => Box::new(Images::new(paths.clone(), fps)),
             Self::Video(path) => Box::new(Video::open(path, fps)?),
+            Self::Camera(path) => Box::new(Reopening::new(
+                Camera::open(path, &settings.source, &settings.camera)?,
+                path.display().to_string(),
+            )),
+            Self::Rtsp(address) => Box::new(Reopening::new(Rtsp::open(address, fps)?, redact_address(address))),
+            Self::Pipe(path) => {
+                let live = pace != Pace::Replay && !path.is_file();
+                let pipe =
+                    Pipe::new((path != STANDARD_INPUT).then_some(path), raw_layout(&settings.source)?, fps, live);
+                // Only a pipe with a name in the file system can get another sender.
+                match path.canonicalize() {
+                    Ok(named) if live && named.metadata().is_ok_and(|found| found.file_type().is_fifo()) => {
+                        Box::new(Reopening::new(pipe, named.display().to_string()))
+                    }
+                    _ => Box::new(pipe),
+                }
+            }
         })
     }
+}
+
+fn raw_layout(source: &SourceSettings) -> Result<Option<RawLayout>> {
+    let Some(SourceFormat::Raw(format)) = source.format else { return Ok(None) };
+    let size = source.size_px.ok_or_else(|| Error::Usage("raw frames need --size, or source.size_px".into()))?;
+    let colour = Colour { matrix: source.matrix, full_range: source.full_range || format.usual_colour().full_range };
+    Ok(Some(RawLayout { format, size, colour }))
 }

@@ -1,12 +1,15 @@
 //! The command line: one file per command.
 
 mod bench;
+mod cameras;
 mod eval;
 mod fit;
 mod footage;
 mod input;
 mod outputs;
 mod run;
+mod service;
+mod sinks;
 mod stage_timer;
 mod terminal;
 
@@ -39,6 +42,8 @@ enum Command {
     Eval(eval::EvalArgs),
     Fit(fit::FitArgs),
     Bench(bench::BenchArgs),
+    /// List the cameras, their stable paths and their modes
+    Cameras,
 }
 
 /// The flags that every command with a model takes.
@@ -50,7 +55,7 @@ struct SettingsArgs {
     /// The road model
     #[arg(long)]
     model: Option<ModelKind>,
-    /// Frames per second of a source that has no rate of its own [default: 30]
+    /// Frames per second to ask of a camera, or to assume of a source that has no rate [default: 30]
     #[arg(long, value_name = "N")]
     fps: Option<f64>,
 }
@@ -81,6 +86,7 @@ pub fn main() -> ExitCode {
     terminal::start_log(cli.verbose, stages.clone());
     let outcome = match cli.command {
         Command::Run(arguments) => run::run(&arguments),
+        Command::Cameras => cameras::run(),
         Command::Eval(arguments) => eval::run(&arguments),
         Command::Fit(arguments) => fit::run(&arguments),
         Command::Bench(arguments) => bench::run(&arguments, &stages.unwrap_or_default()),

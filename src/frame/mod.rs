@@ -3,6 +3,7 @@
 mod buffer;
 mod format;
 mod grey;
+mod jpeg;
 mod orientation;
 mod size;
 mod stamp;
@@ -12,6 +13,8 @@ pub use buffer::FrameBuffer;
 pub(crate) use format::{Channel, PlaneShape};
 pub use format::{Colour, Matrix, PixelFormat};
 pub use grey::GreyImage;
+#[cfg(feature = "video")]
+pub(crate) use jpeg::{JPEG_MAGIC, Jpeg, find_jpeg_end};
 pub use orientation::Orientation;
 pub use size::Size;
 pub use stamp::Stamp;

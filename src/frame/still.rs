@@ -1,12 +1,18 @@
 //! Image files and folders of them.
 
+use std::fs::File;
+use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
 
 use image::metadata::Orientation as Exif;
 use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 
+use super::jpeg::{JPEG_MAGIC, Jpeg, find_jpeg_end};
 use super::{FrameBuffer, Orientation, PixelFormat, Size};
 use crate::{Error, Result};
+
+/// The largest picture, uncompressed with four 16-bit channels, and its headers.
+const LARGEST_FILE_BYTES: u64 = 520 << 20;
 
 /// Whether `path` has the extension of an image format that can be read.
 pub fn is_image(path: &Path) -> bool {
@@ -52,7 +58,16 @@ pub fn read_image(path: &Path, into: &mut FrameBuffer) -> Result<()> {
 }
 
 fn decode(path: &Path, into: &mut FrameBuffer) -> Result<(), Box<dyn std::error::Error>> {
-    let mut decoder = ImageReader::open(path)?.with_guessed_format()?.into_decoder()?;
+    let mut bytes = Vec::new();
+    File::open(path)?.take(LARGEST_FILE_BYTES).read_to_end(&mut bytes)?;
+    if bytes.is_empty() {
+        return Err("the file is empty".into());
+    }
+    if bytes.starts_with(&JPEG_MAGIC) && !matches!(find_jpeg_end(&bytes, 0), Jpeg::Whole(_)) {
+        return Err("the image is cut short".into());
+    }
+    let reader = ImageReader::with_format(Cursor::new(bytes), ImageFormat::from_path(path)?);
+    let mut decoder = reader.with_guessed_format()?.into_decoder()?;
     let (width, height) = decoder.dimensions();
     let size = Size::new(width as usize, height as usize)?;
     let (transpose, flip_x, flip_y) = match decoder.orientation()? {

@@ -1,11 +1,13 @@
 //! What the video source and the video sinks share of libav.
 
 mod convert;
+mod note;
 mod picture;
 
 use std::sync::Once;
 
 pub(crate) use convert::Converter;
+pub(crate) use note::FrameNote;
 
 /// Registers libav and silences its log; its failures reach the user as errors.
 pub(crate) fn start() {

@@ -43,6 +43,7 @@ pub(super) fn run(
                 continue;
             }
         }
+        shared.set_patience(source.info(), &options.live);
         let Capture { picture, origin } = &mut slot.capture;
         if options.upside_down {
             picture.orientation = picture.orientation.half_turned();

@@ -8,6 +8,7 @@ mod lane;
 mod node;
 mod perception;
 mod publisher;
+mod settings;
 mod summary;
 mod worker;
 
@@ -17,6 +18,7 @@ use std::time::Duration;
 
 pub use node::Node;
 pub use perception::Perception;
+pub use settings::LiveSettings;
 pub use summary::{Durations, Percentiles, Summary};
 
 /// How often a waiting thread looks for a stop.
@@ -29,8 +31,8 @@ pub struct NodeOptions {
     pub frame_limit: Option<u64>,
     /// Turn every frame by half a turn.
     pub upside_down: bool,
-    /// Live, the silence after which the node is stale. With none, three frame periods and at least 100 ms.
-    pub stale_after: Option<Duration>,
+    /// The watchdog's patience and the threads' scheduling, for a live source.
+    pub live: LiveSettings,
     /// Set this, from any thread or a signal handler, to end the run with every output complete.
     pub stop: Arc<AtomicBool>,
 }
@@ -41,6 +43,9 @@ struct Shared {
     stopping: AtomicBool,
     published: AtomicU64,
     stale_notices: AtomicU64,
+    perception_turns: AtomicU64,
+    /// Live, the silence after which the node is stale. A pipe tells its rate only once it runs.
+    patience_ms: AtomicU64,
     damaged: AtomicU64,
     dropped_before_perception: AtomicU64,
     dropped_before_publisher: AtomicU64,
@@ -49,6 +54,15 @@ struct Shared {
 }
 
 impl Shared {
+    fn set_patience(&self, source: crate::source::SourceInfo, settings: &LiveSettings) {
+        let patience_ms = settings.stale_after_ms.unwrap_or(source.patience().as_millis() as u64);
+        self.patience_ms.store(if source.live { patience_ms } else { u64::MAX }, Relaxed);
+    }
+
+    fn patience(&self) -> Duration {
+        Duration::from_millis(self.patience_ms.load(Relaxed))
+    }
+
     fn is_stopping(&self) -> bool {
         self.stopping.load(Relaxed)
     }

@@ -18,7 +18,6 @@ use crate::sink::Sink;
 use crate::source::Source;
 use crate::{Error, Result};
 
-const LEAST_STALE_AFTER: Duration = Duration::from_millis(100);
 /// After a stop, a sink that takes longer than this to complete its output is given up.
 const STOP_GRACE: Duration = Duration::from_secs(10);
 /// Room for the timings of one poll period at any frame rate.
@@ -52,6 +51,7 @@ impl Node {
         mut sinks: Vec<Box<dyn Sink>>,
         options: NodeOptions,
     ) -> Result<Self> {
+        options.live.check()?;
         let info = source.info();
         let (timing_producer, timings) = HeapRb::new(TIMINGS).split();
         let mut node = Self {
@@ -64,6 +64,7 @@ impl Node {
             running: 0,
         };
 
+        node.shared.set_patience(info, &options.live);
         sinks.sort_by_key(|sink| sink.needs());
         let mut feeds = Vec::new();
         for sink in sinks {
@@ -73,9 +74,8 @@ impl Node {
         }
         let (captured_inlet, captured_outlet) = lane(1, info.live);
         let (perceived_inlet, perceived_outlet) = lane(1, info.live);
-        let stale_after = info.live.then(|| options.stale_after.unwrap_or(LEAST_STALE_AFTER.max(3 * info.period)));
         node.spawn("publisher", Role::Core, move |shared| {
-            Publisher { feeds, timings: timing_producer, stale_after, shared }.run(perceived_outlet);
+            Publisher { feeds, timings: timing_producer, shared }.run(perceived_outlet);
             Ok(())
         })?;
         node.spawn("perception", Role::Core, move |shared| {
@@ -93,9 +93,11 @@ impl Node {
         job: impl FnOnce(&Shared) -> Result<()> + Send + 'static,
     ) -> Result<()> {
         let (shared, endings) = (self.shared.clone(), self.endings.0.clone());
+        let settings = if self.live && role != Role::Sink { self.options.live.clone() } else { Default::default() };
         let thread = std::thread::Builder::new().name(name.into()).spawn(move || {
-            let outcome = catch_unwind(AssertUnwindSafe(|| job(&shared)))
-                .unwrap_or_else(|_| Err(Error::Thread(name.into(), "it panicked, which is a bug".into())));
+            let outcome =
+                catch_unwind(AssertUnwindSafe(|| settings.schedule_this_thread().and_then(|()| job(&shared))))
+                    .unwrap_or_else(|_| Err(Error::Thread(name.into(), "it panicked, which is a bug".into())));
             let _ = endings.send((role, outcome));
         });
         thread.map_err(|cause| Error::Thread(name.into(), cause.to_string()))?;
@@ -147,6 +149,7 @@ impl Node {
         summary.dropped_by_sinks = self.shared.dropped_by_sinks.load(Relaxed);
         summary.damaged = self.shared.damaged.load(Relaxed);
         summary.stale_notices = self.shared.stale_notices.load(Relaxed);
+        summary.perception_turns = self.shared.perception_turns.load(Relaxed);
         summary.elapsed = self.started_at.elapsed();
     }
 }

@@ -47,6 +47,7 @@ pub(super) fn run(
 ) {
     // A source may block for good, so a stop is seen here too.
     while let Ok(received) = outlet.receive(POLL_PERIOD) {
+        shared.perception_turns.fetch_add(1, Relaxed);
         let Some(Captured { capture, handed_over_at }) = received else {
             if shared.is_stopping() {
                 return;

@@ -45,20 +45,18 @@ impl Feed {
 pub(super) struct Publisher<'a> {
     pub feeds: Vec<Feed>,
     pub timings: HeapProd<Timing>,
-    /// Live, the silence after which the node is stale.
-    pub stale_after: Option<Duration>,
     pub shared: &'a Shared,
 }
 
 impl Publisher<'_> {
     pub fn run(mut self, mut outlet: Outlet<Perceived>) {
-        let (had_sinks, patience) = (!self.feeds.is_empty(), self.stale_after.unwrap_or(Duration::MAX));
+        let had_sinks = !self.feeds.is_empty();
         let (mut last, mut last_at) = (Status::default(), Instant::now());
         let mut spoke_at = last_at;
-        while let Ok(received) = outlet.receive(patience.saturating_sub(spoke_at.elapsed())) {
+        while let Ok(received) = outlet.receive(self.shared.patience().saturating_sub(spoke_at.elapsed())) {
             match received {
                 // The watchdog has spoken for the time since this frame came, so its mask is no longer news.
-                Some(result) if result.handed_over_at.is_some_and(|at| at.elapsed() > patience) => {
+                Some(result) if result.handed_over_at.is_some_and(|at| at.elapsed() > self.shared.patience()) => {
                     self.shared.dropped_as_old.fetch_add(1, Relaxed);
                     continue;
                 }

@@ -62,6 +62,8 @@ pub struct Summary {
     pub damaged: u64,
     /// Times that the watchdog announced `stale`.
     pub stale_notices: u64,
+    /// Times that the perception thread looked for a frame. This stands still only if the thread hangs.
+    pub perception_turns: u64,
     /// Sinks of a live run that failed, and were left behind.
     pub failed_sinks: u64,
     /// The time since the start.

@@ -88,10 +88,11 @@ struct Scorers {
 impl Cues {
     pub fn new() -> Self {
         let mut planes: [Floats; CUES] = std::array::from_fn(|_| zeros(CELLS));
-        for cell in 0..CELLS {
-            planes[Cue::Row as usize][cell] = 3.0 * ((cell / COLUMNS) as f32 + 0.5) / ROWS as f32 - 1.5;
-            planes[Cue::Offside as usize][cell] =
-                (4.0 * ((cell % COLUMNS) as f32 + 0.5) / COLUMNS as f32 - 2.0).abs() - 1.0;
+        for (y, row) in planes[Cue::Row as usize].chunks_exact_mut(COLUMNS).enumerate() {
+            row.fill(3.0 * (y as f32 + 0.5) / ROWS as f32 - 1.5);
+        }
+        for (cell, offside) in planes[Cue::Offside as usize].iter_mut().enumerate() {
+            *offside = (4.0 * ((cell % COLUMNS) as f32 + 0.5) / COLUMNS as f32 - 2.0).abs() - 1.0;
         }
         Self { planes, familiar: CellSet::EMPTY, paths: Paths::new(), mismatch: zeros(CELLS), scratch: zeros(CELLS) }
     }

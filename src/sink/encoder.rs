@@ -6,6 +6,7 @@ use ffmpeg_next::format::{self, context::Output};
 use ffmpeg_next::{Dictionary, Error as AvError, Packet, Rational, codec, encoder, frame};
 
 use crate::frame::Stamp;
+use crate::libav::FrameNote;
 
 /// Stamps are written in these ticks per second.
 const TICKS_PER_S: i32 = 90_000;
@@ -50,35 +51,48 @@ impl Encoder {
         stream.set_time_base(time_base);
         stream.set_avg_frame_rate(rate);
         output.write_header_with(recipe.container_options.iter().collect())?;
-        Ok(Self { output, codec, period_ticks: (period_s * f64::from(TICKS_PER_S)).round() as i64, last: None })
+        Ok(Self {
+            output,
+            codec,
+            period_ticks: (period_s.max(0.001) * f64::from(TICKS_PER_S)).round() as i64,
+            last: None,
+        })
     }
 
     /// Appends a frame. Where stamps repeat or go back, it follows the last by one period.
-    pub fn write(&mut self, frame: &mut frame::Video, stamp: Stamp) -> Result<(), AvError> {
+    ///
+    /// A note needs a codec that holds no frame back.
+    pub fn write(&mut self, frame: &mut frame::Video, stamp: Stamp, note: Option<FrameNote>) -> Result<(), AvError> {
         let tick = self.last.map_or(0, |(last_stamp, last_tick)| {
             let step = (stamp.seconds_since(last_stamp) * f64::from(TICKS_PER_S)).round() as i64;
-            // MP4 holds no longer step.
-            last_tick + if (1..i64::from(i32::MAX)).contains(&step) { step } else { self.period_ticks }
+            // Matroska holds no shorter step, and MP4 no longer one.
+            last_tick
+                + if (i64::from(TICKS_PER_S / 1000)..i64::from(i32::MAX)).contains(&step) {
+                    step
+                } else {
+                    self.period_ticks
+                }
         });
         self.last = Some((stamp, tick));
         frame.set_pts(Some(tick));
         self.codec.send_frame(frame)?;
-        self.drain()
+        self.drain(note)
     }
 
     /// Writes the frames that the codec still holds, and the index.
     pub fn finish(mut self) -> Result<(), AvError> {
         self.codec.send_eof()?;
-        self.drain()?;
+        self.drain(None)?;
         self.output.write_trailer()
     }
 
-    fn drain(&mut self) -> Result<(), AvError> {
+    fn drain(&mut self, note: Option<FrameNote>) -> Result<(), AvError> {
         let time_base = self.output.stream(0).expect("added on creation").time_base();
         let mut packet = Packet::empty();
         loop {
             match self.codec.receive_packet(&mut packet) {
                 Ok(()) => {
+                    note.inspect(|note| note.attach_to(&mut packet));
                     packet.set_duration(self.period_ticks);
                     packet.rescale_ts(Rational(1, TICKS_PER_S), time_base);
                     packet.write_interleaved(&mut self.output)?;

@@ -2,19 +2,25 @@
 
 #[cfg(all(feature = "video", feature = "opencv"))]
 mod drawing;
+mod durable;
 #[cfg(feature = "video")]
 mod encoder;
 mod images;
 #[cfg(all(feature = "video", feature = "opencv"))]
 mod overlay;
+#[cfg(feature = "video")]
+mod recording;
 mod report;
 mod stream;
 
 use std::time::Duration;
 
+pub use durable::Durable;
 pub use images::{ImageFolder, Layer};
 #[cfg(all(feature = "video", feature = "opencv"))]
 pub use overlay::Overlay;
+#[cfg(feature = "video")]
+pub use recording::{Recording, RecordingOptions};
 pub use report::Report;
 pub use stream::MaskStream;
 

@@ -61,7 +61,7 @@ impl Sink for Overlay {
                 empty.insert(Encoder::create(&self.path, &RECIPE, frame, self.period.as_secs_f64()).map_err(failed)?)
             }
         };
-        encoder.write(frame, publication.status.stamp).map_err(failed)
+        encoder.write(frame, publication.status.stamp, None).map_err(failed)
     }
 
     fn finish(&mut self) -> Result<()> {

@@ -20,6 +20,14 @@ pub(super) fn size_limit() -> Dictionary<'static> {
     options
 }
 
+/// Starts from the first packets, and waits for no more to measure the rate.
+pub(super) fn live_options() -> Dictionary<'static> {
+    let mut options = size_limit();
+    options.set("fpsprobesize", "0");
+    options.set("analyzeduration", "100000");
+    options
+}
+
 impl Decoder {
     /// A live decoder holds no frame back for its threads.
     pub fn open(mut context: Context, live: bool) -> Result<Self, AvError> {
@@ -28,7 +36,12 @@ impl Decoder {
             true => threading::Config::count(1),
             false => threading::Config::kind(threading::Type::Frame),
         });
-        let codec = context.decoder().open_as_with(codec, size_limit())?;
+        let mut options = size_limit();
+        // The JPEG decoder tells of damage in no other way.
+        if live && context.id() == ffmpeg_next::codec::Id::MJPEG {
+            options.set("err_detect", "explode");
+        }
+        let codec = context.decoder().open_as_with(codec, options)?;
         Ok(Self { codec, decoded: frame::Video::empty(), converter: Converter::default() })
     }
 
@@ -47,6 +60,12 @@ impl Decoder {
             Err(AvError::Other { errno: libc::EAGAIN }) => Ok(None),
             Err(error) => Err(error),
         }
+    }
+
+    /// The frames that the codec holds back to put them in order.
+    pub fn frames_held(&self) -> u32 {
+        // SAFETY: the pointer is to the live context that `codec` owns.
+        unsafe { (*self.codec.as_ptr()).has_b_frames.unsigned_abs() }
     }
 
     /// Copies out the last frame received.

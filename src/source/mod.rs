@@ -1,11 +1,23 @@
 //! Where frames come from: one adapter per file, behind [`Source`].
 
+#[cfg(feature = "camera")]
+mod camera;
 #[cfg(feature = "video")]
 mod decoder;
 mod demo;
 mod images;
+#[cfg(feature = "video")]
+mod jpeg;
+#[cfg(feature = "video")]
+mod live;
 mod looped;
 mod paced;
+#[cfg(feature = "video")]
+mod pipe;
+mod reopening;
+#[cfg(feature = "video")]
+mod rtsp;
+mod settings;
 #[cfg(feature = "video")]
 mod video;
 
@@ -14,12 +26,20 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
+#[cfg(feature = "camera")]
+pub use camera::{BufferLayout, Camera, CameraListing, Mode, Unpacker, list_cameras};
 pub use demo::Demo;
 pub use images::Images;
 pub use looped::Looped;
 pub use paced::Paced;
+pub use reopening::Reopening;
+pub use settings::{CameraSettings, GrabKind, SourceFormat, SourceSettings};
 #[cfg(feature = "video")]
-pub use video::Video;
+pub use {
+    pipe::{Pipe, RawLayout},
+    rtsp::{Rtsp, redact_address},
+    video::Video,
+};
 
 use crate::Result;
 use crate::frame::FrameBuffer;
@@ -42,6 +62,13 @@ pub struct SourceInfo {
     pub period: Duration,
     /// The number of frames, where it is known.
     pub frames: Option<u64>,
+}
+
+impl SourceInfo {
+    /// The silence, or the age of a frame, that is too long: three periods, and at least 100 ms.
+    pub fn patience(&self) -> Duration {
+        (3 * self.period).max(Duration::from_millis(100))
+    }
 }
 
 /// What one read gave.

@@ -1,6 +1,8 @@
 //! Any video that libav reads.
 
+use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use ffmpeg_next::codec::Context;
 use ffmpeg_next::format::{self, context::Input, stream::Disposition};
@@ -9,7 +11,8 @@ use ffmpeg_next::{Error as AvError, Packet, media, packet};
 use super::decoder::{Decoder, orientation_of, size_limit};
 use super::{Capture, Metronome, Reading, Source, SourceInfo, StampSource};
 use crate::frame::{Orientation, Size, Stamp};
-use crate::{Error, Result, libav};
+use crate::libav::{self, FrameNote};
+use crate::{Error, Result};
 
 /// Demuxers that draw a text file as a picture.
 const TEXT_FORMATS: [&str; 5] = ["tty", "bin", "xbin", "adf", "idf"];
@@ -34,6 +37,13 @@ pub struct Video {
     read_failures: u32,
     ended: bool,
     pending_damage: Option<String>,
+    /// A recording's notes on frames that are still in the decoder, by their ticks.
+    notes: VecDeque<(Option<i64>, FrameNote)>,
+    live: bool,
+    packet_read_at: Instant,
+    last_wait: Duration,
+    /// Live, the frames that were caught in the parser and the decoder when the sender paused.
+    outdated: u32,
 }
 
 impl Video {
@@ -90,8 +100,26 @@ impl Video {
             read_failures: 0,
             ended: false,
             pending_damage: None,
+            notes: VecDeque::new(),
+            live,
+            packet_read_at: Instant::now(),
+            last_wait: Duration::MAX,
+            outdated: 0,
             input,
         })
+    }
+
+    /// When the packet that completed the last frame came.
+    pub(super) fn packet_read_at(&self) -> Instant {
+        self.packet_read_at
+    }
+
+    fn note_arrival(&mut self) {
+        let wait = std::mem::replace(&mut self.packet_read_at, Instant::now()).elapsed();
+        let usual = std::mem::replace(&mut self.last_wait, wait);
+        if self.live && wait > self.info().patience().max(usual.saturating_mul(3)) {
+            self.outdated = 1 + self.decoder.frames_held();
+        }
     }
 
     fn damage(&self, cause: impl std::fmt::Display) -> String {
@@ -103,12 +131,20 @@ impl Video {
         let mut packet = Packet::empty();
         match packet.read(&mut self.input) {
             Ok(()) => self.read_failures = 0,
-            Err(cause) if cause != AvError::Eof && self.read_failures < MOST_READ_FAILURES => {
+            Err(cause)
+                if cause != AvError::Eof
+                    && (!self.live || cause == AvError::InvalidData)
+                    && self.read_failures < MOST_READ_FAILURES =>
+            {
                 self.read_failures += 1;
                 return Err(cause.to_string());
             }
             Err(_) => {
                 self.ended = true;
+                // Live, what the decoder still holds is old.
+                if self.live {
+                    return Ok(());
+                }
                 self.decoder.send(None).map_err(|cause| cause.to_string())?;
                 return self.check_complete();
             }
@@ -121,6 +157,8 @@ impl Video {
         if packet.stream() != self.stream || packet.size() == 0 {
             return Ok(());
         }
+        self.note_arrival();
+        self.notes.extend(FrameNote::of(&packet).map(|note| (packet.pts(), note)));
         self.decoder.send(Some(&packet)).map_err(|cause| cause.to_string())?;
         // A transport stream also flags the joint between two whole recordings; real loss shows in the picture.
         if packet.is_corrupt() && self.input.format().name() != "mpegts" {
@@ -156,6 +194,11 @@ impl Video {
             self.last_stamp = Stamp::from_seconds(seconds);
             (capture.picture.stamp, capture.origin.stamp_source) = (self.last_stamp, StampSource::Stream);
         }
+        while let Some((noted_tick, note)) = self.notes.pop_front_if(|(noted_tick, _)| *noted_tick <= tick) {
+            if noted_tick == tick {
+                (capture.picture.stamp, capture.picture.orientation) = (note.stamp, note.orientation);
+            }
+        }
         Ok(reading)
     }
 }
@@ -174,7 +217,14 @@ impl Source for Video {
                 Ok(Some(frame)) => {
                     let (tick, concealed) = (frame.timestamp(), frame.is_corrupt() || frame.has_decode_errors());
                     self.pending_damage = concealed.then(|| self.damage("part of the picture is missing"));
-                    return self.deliver(tick, capture);
+                    if self.outdated > 0 {
+                        self.outdated -= 1;
+                        return Ok(Reading::Nothing);
+                    }
+                    return match self.pending_damage.take_if(|_| self.live) {
+                        Some(damage) => Ok(Reading::Damage(damage)),
+                        None => self.deliver(tick, capture),
+                    };
                 }
                 Ok(None) if !self.ended => self.feed().err(),
                 Ok(None) | Err(AvError::Eof) if self.metronome.next == 0 => {

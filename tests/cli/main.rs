@@ -2,6 +2,8 @@
 
 mod bad_input;
 mod commands;
+mod live;
 mod outputs;
+mod recording;
 mod sources;
 mod support;

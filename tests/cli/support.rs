@@ -2,6 +2,8 @@ use std::io::{BufRead, BufReader, Lines};
 use std::path::PathBuf;
 use std::process::{Child, ChildStdout, Command, Stdio};
 
+use std::time::{Duration, Instant};
+
 use image::GrayImage;
 use roadseg::frame::{FrameBuffer, GreyImage, Size};
 use roadseg::scene::Scene;
@@ -157,6 +159,51 @@ impl Running {
 
     pub fn status(&mut self) -> Option<i32> {
         self.0.wait().unwrap().code()
+    }
+}
+
+/// A live run that is watched through its report on standard output.
+pub struct Watched {
+    pub process: Running,
+    lines: Lines<BufReader<ChildStdout>>,
+}
+
+impl Watched {
+    pub fn start(command: &mut Command) -> Self {
+        let mut process = Running::start(command.args(["--report", "-"]));
+        Self { lines: process.lines(), process }
+    }
+
+    /// Waits for `count` lines in a row that pass `test`. A live node never falls silent, so this cannot hang.
+    #[track_caller]
+    pub fn until(&mut self, count: usize, test: impl Fn(&Value) -> bool) -> Vec<Value> {
+        let (started, mut passed) = (Instant::now(), Vec::new());
+        while passed.len() < count {
+            let line: Value = serde_json::from_str(&self.lines.next().expect("the node ended").unwrap()).unwrap();
+            assert!(started.elapsed() < Duration::from_secs(90), "still {line}");
+            if test(&line) { passed.push(line) } else { passed.clear() }
+        }
+        passed
+    }
+
+    /// Waits for `count` masks, whatever comes between them.
+    #[track_caller]
+    pub fn fresh(&mut self, count: usize) -> Vec<Value> {
+        (0..count).flat_map(|_| self.until(1, |line| line["state"] != "stale")).collect()
+    }
+
+    #[track_caller]
+    pub fn stale(&mut self) {
+        for line in self.until(5, |line| line["state"] == "stale") {
+            assert!(line["frame"].is_null() && line["latency_us"].is_null() && line["road_fraction"] == 0.0, "{line}");
+        }
+    }
+
+    #[track_caller]
+    pub fn terminate(mut self) {
+        self.process.signal(libc::SIGTERM);
+        self.lines.for_each(drop);
+        assert_eq!(self.process.status(), Some(0));
     }
 }
 

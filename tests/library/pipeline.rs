@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 use roadseg::frame::{Frame, GreyImage, Size};
-use roadseg::pipeline::{Node, NodeOptions, Perception};
+use roadseg::pipeline::{LiveSettings, Node, NodeOptions, Perception};
 use roadseg::road::ModelKind;
 use roadseg::sink::{Publication, Sink, Status};
 use roadseg::source::{Capture, Demo, Reading, Source, SourceInfo};
@@ -54,8 +54,9 @@ fn start_live(
     (Node::start(Triggered(Demo::new(SIZE, 30.0), triggers), perception, sinks, options).unwrap(), trigger)
 }
 
-fn never_stale() -> NodeOptions {
-    NodeOptions { stale_after: Some(PATIENCE), ..Default::default() }
+fn stale_after(patience: Duration) -> NodeOptions {
+    let live = LiveSettings { stale_after_ms: Some(patience.as_millis() as u64), ..Default::default() };
+    NodeOptions { live, ..Default::default() }
 }
 
 fn next_fresh(seen: &Receiver<Seen>) -> Seen {
@@ -98,7 +99,7 @@ fn a_stalled_sink_loses_nothing_in_replay() {
 #[test]
 fn a_stalled_sink_does_not_delay_the_next_mask_and_gets_the_newest_when_it_wakes() {
     let ((stalled, stalled_seen), (prompt, seen)) = (tap(bounded(0)), tap(unbounded()));
-    let (node, trigger) = start_live(model(ModelKind::Stanley), vec![stalled, prompt], never_stale());
+    let (node, trigger) = start_live(model(ModelKind::Stanley), vec![stalled, prompt], stale_after(PATIENCE));
     for frame in 0..50 {
         trigger.send(()).unwrap();
         assert_eq!(next_fresh(&seen).0, frame);
@@ -119,7 +120,7 @@ fn after_perception_is_held_up_the_next_mask_is_of_the_newest_frame() {
         let _ = (gated.recv(), gated.recv());
         model.segment(frame, estimate);
     };
-    let options = NodeOptions { stale_after: Some(Duration::from_millis(500)), ..Default::default() };
+    let options = stale_after(Duration::from_millis(500));
     let (node, trigger) = start_live(held_up, vec![sink], options);
     trigger.send(()).unwrap();
     gate.send(()).unwrap();
@@ -157,7 +158,7 @@ fn silence_is_announced_as_stale_with_no_road_until_frames_return() {
 #[test]
 fn live_a_failed_sink_is_left_behind_and_in_replay_it_ends_the_run() {
     let ((failing, _), (working, seen)) = (tap(bounded(0)), tap(unbounded()));
-    let (node, trigger) = start_live(model(ModelKind::Stanley), vec![failing, working], never_stale());
+    let (node, trigger) = start_live(model(ModelKind::Stanley), vec![failing, working], stale_after(PATIENCE));
     for frame in 0..20 {
         trigger.send(()).unwrap();
         assert_eq!(next_fresh(&seen).0, frame);

@@ -1,0 +1,103 @@
+//! The output flags of `roadseg run`, and the sinks that they ask for.
+
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::input::Input;
+use super::outputs::Outputs;
+use crate::settings::Settings;
+use crate::sink::{Durable, ImageFolder, Layer, MaskStream, Overlay, Recording, RecordingOptions, Report, Sink};
+use crate::source::SourceInfo;
+use crate::{Error, Result};
+
+const STANDARD_OUTPUT: &str = "standard output";
+
+#[derive(Args)]
+#[command(next_help_heading = "Outputs")]
+pub(super) struct OutputArgs {
+    /// Folder for PNG masks (255 is drivable), or `-` to stream them as PGM
+    #[arg(long, value_name = "DIR|-")]
+    masks: Option<PathBuf>,
+    /// Folder for PNGs of the probability of road
+    #[arg(long, value_name = "DIR")]
+    probability: Option<PathBuf>,
+    /// File for one JSON line per frame, or `-` for standard output
+    #[arg(long, value_name = "FILE|-")]
+    report: Option<PathBuf>,
+    /// Video of the frames with the mask drawn on them
+    #[arg(long, value_name = "FILE.mp4")]
+    overlay: Option<PathBuf>,
+    /// Keep the frames and their stamps, to replay them later; the file survives a power cut
+    #[arg(long, value_name = "FILE.mkv")]
+    record: Option<PathBuf>,
+    /// Replace the outputs of an earlier run
+    #[arg(long)]
+    overwrite: bool,
+}
+
+fn is_stream(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+impl OutputArgs {
+    pub fn claim(&self, input: &Input, config: Option<&PathBuf>) -> Result<Outputs> {
+        let mut outputs = Outputs::new(input.files().iter().chain(config), self.overwrite);
+        let images = if let Input::Images(paths) = input { &paths[..] } else { &[] };
+        let mut streams = 0;
+        for (flag, path, is_folder, can_stream) in [
+            ("--masks", &self.masks, true, true),
+            ("--probability", &self.probability, true, false),
+            ("--report", &self.report, false, true),
+            ("--overlay", &self.overlay, false, false),
+            ("--record", &self.record, false, false),
+        ] {
+            match path {
+                Some(path) if is_stream(path) && can_stream => streams += 1,
+                Some(path) if is_stream(path) => {
+                    return Err(Error::Usage(format!("{flag} cannot stream; give a path")));
+                }
+                Some(path) if is_folder => outputs.claim_folder(flag, path, images)?,
+                Some(path) => outputs.claim_file(flag, path)?,
+                None => {}
+            }
+        }
+        if streams > 1 {
+            return Err(Error::Usage("--masks - already carries the report lines; send --report to a file".into()));
+        }
+        Ok(outputs)
+    }
+
+    pub fn open(&self, source: SourceInfo, settings: &Settings) -> Result<Vec<Box<dyn Sink>>> {
+        let mut sinks: Vec<Box<dyn Sink>> = Vec::new();
+        match &self.masks {
+            Some(path) if is_stream(path) => sinks.push(Box::new(MaskStream::new(STANDARD_OUTPUT, io::stdout()))),
+            Some(path) => sinks.push(Box::new(ImageFolder::create(path, Layer::Mask)?)),
+            None => {}
+        }
+        if let Some(path) = &self.probability {
+            sinks.push(Box::new(ImageFolder::create(path, Layer::Probability)?));
+        }
+        match &self.report {
+            Some(path) if is_stream(path) => sinks.push(Box::new(Report::new(STANDARD_OUTPUT, io::stdout()))),
+            Some(path) => {
+                let file = File::create(path).map_err(|cause| Error::output(path, cause))?;
+                sinks.push(Box::new(Report::new(path, Durable::new(file))));
+            }
+            None => {}
+        }
+        if let Some(path) = &self.overlay {
+            sinks.push(Box::new(Overlay::new(path, source.period)));
+        }
+        if let Some(path) = &self.record {
+            let (lossless, upside_down) = (!settings.record.compress, settings.source.upside_down);
+            sinks.push(Box::new(Recording::new(
+                path,
+                RecordingOptions { period: source.period, lossless, upside_down },
+            )));
+        }
+        Ok(sinks)
+    }
+}

@@ -1,0 +1,31 @@
+//! Motion JPEG, one image at a time.
+
+use ffmpeg_next::codec::{Context, Id};
+use ffmpeg_next::{Packet, decoder};
+
+use super::decoder::Decoder;
+use crate::frame::{FrameBuffer, JPEG_MAGIC, Jpeg, find_jpeg_end};
+
+/// Decodes to the image's own YUV. libav supplies the standard Huffman tables, which webcams leave out.
+#[derive(Default)]
+pub(super) struct JpegDecoder(Option<Decoder>);
+
+impl JpegDecoder {
+    /// `bytes` may be padded after the image. A corrupt image is an error, not a partly grey picture.
+    pub fn decode(&mut self, bytes: &[u8], picture: &mut FrameBuffer) -> Result<(), Box<dyn std::error::Error>> {
+        let (true, Jpeg::Whole(length)) = (bytes.starts_with(&JPEG_MAGIC), find_jpeg_end(bytes, 0)) else {
+            return Err("the JPEG image is incomplete".into());
+        };
+        let decoder = match &mut self.0 {
+            Some(decoder) => decoder,
+            empty => {
+                crate::libav::start();
+                let codec = decoder::find(Id::MJPEG).ok_or(ffmpeg_next::Error::DecoderNotFound)?;
+                empty.insert(Decoder::open(Context::new_with_codec(codec), true)?)
+            }
+        };
+        decoder.send(Some(&Packet::copy(&bytes[..length])))?;
+        decoder.receive()?.ok_or("the JPEG image holds no picture")?;
+        Ok(decoder.copy_to(picture)?)
+    }
+}
