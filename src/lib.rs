@@ -4,7 +4,7 @@
 //!
 //! ```
 //! use roadseg::frame::{FrameBuffer, GreyImage, Size};
-//! use roadseg::{Estimate, ModelSettings, RoadModel, State, scene::Scene};
+//! use roadseg::{Estimate, Guidance, ModelSettings, RoadModel, State, scene::Scene};
 //!
 //! let (mut picture, mut labels) = (FrameBuffer::default(), GreyImage::default());
 //! Scene::demo().render(0.0, Size::new(640, 360)?, &mut picture, &mut labels);
@@ -36,4 +36,4 @@ pub mod source;
 pub mod train;
 
 pub use error::{Error, Result};
-pub use road::{Estimate, ModelSettings, RoadModel, State};
+pub use road::{Estimate, Guidance, ModelSettings, RoadModel, State};

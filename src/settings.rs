@@ -7,7 +7,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use crate::pipeline::LiveSettings;
-use crate::road::ModelSettings;
+use crate::road::{CellSet, GRID, ModelSettings};
 use crate::source::{CameraSettings, SourceSettings};
 use crate::{Error, Result};
 
@@ -51,8 +51,8 @@ impl Default for Settings {
 impl Settings {
     /// Reads and checks a TOML file.
     pub fn load(path: &Path) -> Result<Self> {
-        let loaded =
-            read_text(path).map_err(|cause| Error::Usage(cause.to_string())).and_then(|text| Self::parse(&text));
+        let text = read_text(path).map_err(|cause| Error::Usage(cause.to_string()));
+        let loaded = text.and_then(|text| Self::parse_in(&text, path.parent().unwrap_or(path)));
         loaded.map_err(|cause| Error::Usage(format!("settings file {}: {cause}", path.display())))
     }
 
@@ -68,14 +68,25 @@ impl Settings {
         std::fs::write(path, changed.to_string()).map_err(|cause| Error::output(path, cause))
     }
 
-    /// Reads and checks TOML text.
+    /// Reads and checks TOML text. Paths in it start at the working directory.
     pub fn parse(text: &str) -> Result<Self> {
-        let settings: Self = toml::from_str(text).map_err(|cause| {
+        Self::parse_in(text, Path::new(""))
+    }
+
+    fn parse_in(text: &str, folder: &Path) -> Result<Self> {
+        let mut settings: Self = toml::from_str(text).map_err(|cause| {
             let before = cause.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
             let index = before.matches('\n').count();
             let line: String = text.lines().nth(index).unwrap_or_default().trim().chars().take(80).collect();
             Error::Usage(format!("line {} (`{line}`): {}", index + 1, cause.message()))
         })?;
+        let own_vehicle = &mut settings.model.own_vehicle;
+        if let Some(image) = &mut own_vehicle.mask_image {
+            *image = std::path::absolute(folder.join(&image)).map_err(|cause| Error::input(&image, cause))?;
+            own_vehicle.mask_cells = Some(
+                read_cells(image).map_err(|cause| Error::Usage(format!("model.own_vehicle.mask_image: {cause}")))?,
+            );
+        }
         settings.check()?;
         Ok(settings)
     }
@@ -92,6 +103,22 @@ impl Settings {
         self.live.check()?;
         self.model.check()
     }
+}
+
+/// The cells whose middle is marked in a mask image: nearer its brightest value than black, and not transparent.
+fn read_cells(path: &Path) -> Result<CellSet> {
+    let image = image::open(path).map_err(|cause| Error::input(path, cause))?.into_luma_alpha8();
+    let level = |pixel: &image::LumaA<u8>| u32::from(pixel[0]) * u32::from(pixel[1]);
+    let (brightest, middle) = (image.pixels().map(level).max().unwrap_or(0), |cell, pixels, cells| {
+        (2 * cell as u32 + 1) * pixels / (2 * cells as u32)
+    });
+    if brightest == 0 {
+        return Err(Error::input(path, "it marks nothing; paint the vehicle white"));
+    }
+    Ok(CellSet::from_fn(|x, y| {
+        2 * level(&image[(middle(x, image.width(), GRID.width()), middle(y, image.height(), GRID.height()))])
+            > brightest
+    }))
 }
 
 /// A small text file: UTF-8, or UTF-16 with a byte-order mark as Windows tools write it.

@@ -63,7 +63,9 @@ pub(super) fn run(arguments: &RunArgs) -> Result<Exit> {
     if (arguments.size.is_some() || arguments.format.is_some()) && input.has_own_layout() {
         return Err(Error::Usage("--size and --format apply to cameras and pipes; this source has its own".into()));
     }
-    let outputs = arguments.outputs.claim(&input, arguments.settings.config.as_ref())?;
+    let outputs = arguments
+        .outputs
+        .claim(&input, arguments.settings.config.iter().chain(&settings.model.own_vehicle.mask_image))?;
     let pace = match (arguments.realtime, arguments.replay) {
         (true, _) => Pace::Realtime,
         (_, true) => Pace::Replay,
@@ -77,9 +79,7 @@ pub(super) fn run(arguments: &RunArgs) -> Result<Exit> {
     let info = source.info();
     outputs.make_room()?;
     let sinks = arguments.outputs.open(info, &settings)?;
-    if sinks.is_empty() {
-        info!("nothing is saved; ask for --masks, --report or --overlay");
-    }
+    let saves_nothing = sinks.is_empty();
 
     let stills = arguments.stills;
     let perception = move |frame: &Frame, estimate: &mut Estimate| {
@@ -106,6 +106,9 @@ pub(super) fn run(arguments: &RunArgs) -> Result<Exit> {
         return Err(Error::input(&arguments.source, "none of its frames could be read"));
     }
     info!("{}", closing_line(&summary));
+    if saves_nothing {
+        info!("nothing was saved; ask for --masks, --report or --overlay");
+    }
     Ok(match () {
         () if summary.failed_sinks > 0 => Exit::Failed,
         () if summary.damaged > 0 && is_recording => Exit::Damaged,

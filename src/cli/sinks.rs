@@ -43,8 +43,8 @@ fn is_stream(path: &Path) -> bool {
 }
 
 impl OutputArgs {
-    pub fn claim(&self, input: &Input, config: Option<&PathBuf>) -> Result<Outputs> {
-        let mut outputs = Outputs::new(input.files().iter().chain(config), self.overwrite);
+    pub fn claim<'a>(&self, input: &'a Input, others: impl Iterator<Item = &'a PathBuf>) -> Result<Outputs> {
+        let mut outputs = Outputs::new(input.files().iter().chain(others), self.overwrite);
         let images = if let Input::Images(paths) = input { &paths[..] } else { &[] };
         let mut streams = 0;
         for (flag, path, is_folder, can_stream) in [

@@ -1,10 +1,10 @@
 //! What the program shares with its terminal: the log, the progress bar, results and signals.
 
 use std::io::{self, Write};
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, LazyLock};
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::fmt::format::FmtSpan;
@@ -13,9 +13,24 @@ use tracing_subscriber::prelude::*;
 use super::stage_timer::StageTimer;
 use crate::{Error, Result};
 
+static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+
+/// Standard error, with the progress bar out of the way.
+struct AboveBars;
+
+impl Write for AboveBars {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        BARS.suspend(|| io::stderr().write(bytes))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
 pub(super) fn start_log(verbosity: u8, stages: Option<StageTimer>) {
     let level = [LevelFilter::INFO, LevelFilter::DEBUG, LevelFilter::TRACE][usize::from(verbosity.min(2))];
-    let log = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false).log_internal_errors(false);
+    let log = tracing_subscriber::fmt::layer().with_writer(|| AboveBars).with_target(false).log_internal_errors(false);
     let log = match verbosity {
         0 => log.without_time().boxed(),
         _ => log.with_span_events(FmtSpan::CLOSE).boxed(),
@@ -29,7 +44,7 @@ pub(super) fn progress_bar(total: Option<u64>, unit: &str) -> ProgressBar {
         Some(total) => (ProgressBar::new(total), format!("{{wide_bar}} {{pos}}/{{len}} {unit}, {{eta}} left {{msg}}")),
         None => (ProgressBar::no_length(), format!("{{spinner}} {{pos}} {unit} {{msg}}")),
     };
-    bar.with_style(ProgressStyle::with_template(&template).expect("the template is valid"))
+    BARS.add(bar.with_style(ProgressStyle::with_template(&template).expect("the template is valid")))
 }
 
 /// Prints a command's result. A closed pipe is an error, not a panic.

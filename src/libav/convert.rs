@@ -27,7 +27,7 @@ impl Default for Converter {
 }
 
 impl Converter {
-    /// A decoded frame in a layout that the model reads: itself, or else a conversion to YUV 4:2:0.
+    /// A decoded frame in a layout that the model reads: itself, or else a conversion to RGB or YUV 4:2:0.
     pub fn readable<'a>(&'a mut self, video: &'a Video) -> Result<Frame<'a>> {
         if let Some(frame) = borrow_frame(video)? {
             return Ok(frame);
@@ -36,7 +36,12 @@ impl Converter {
         // SAFETY: the pointer is to the live frame behind `video`.
         let raw = unsafe { &*video.as_ptr() };
         let (planes, strides) = (raw.data.map(<*mut u8>::cast_const), raw.linesize);
-        let to = (Pixel::YUV420P, size, Colour { full_range: false, ..colour });
+        // SAFETY: descriptors are static.
+        let flags = video.format().descriptor().map_or(0, |descriptor| unsafe { (*descriptor.as_ptr()).flags });
+        let to = match flags & (ffi::AV_PIX_FMT_FLAG_RGB | ffi::AV_PIX_FMT_FLAG_PAL) as u64 {
+            0 => (Pixel::YUV420P, size, Colour { full_range: false, ..colour }),
+            _ => (Pixel::RGB24, size, PixelFormat::Rgb.usual_colour()),
+        };
         // SAFETY: a decoded frame's planes match its own layout, and libav pads them.
         unsafe { self.scale(&planes, &strides, (video.format(), size, colour), to)? };
         Ok(self.frame())

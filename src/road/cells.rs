@@ -5,7 +5,7 @@ use std::ops::{BitAnd, BitOr, Not, Range};
 use fearless_simd::{mask32x16, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::vector::{LANES, load};
+use super::vector::{LANES, load, splat, store};
 use crate::frame::Size;
 
 /// The grid that the model works on. It covers the upright picture, whatever its shape.
@@ -77,6 +77,14 @@ impl CellSet {
             cells.set_lane_bits(at, load(simd, plane, at).simd_gt(threshold).to_bitmask());
         }
         cells
+    }
+
+    /// Writes `value` to the set's cells of `plane`.
+    #[simd]
+    pub(crate) fn fill<S: Simd>(&self, simd: S, plane: &mut [f32], value: f32) {
+        for at in (0..CELLS).step_by(LANES) {
+            store(self.lanes(simd, at).select(splat(simd, value), load(simd, plane, at)), plane, at);
+        }
     }
 
     /// The set with its eight neighbours.

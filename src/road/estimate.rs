@@ -45,6 +45,8 @@ pub struct Estimate {
     pub road_fraction: f32,
     /// The cells of the training patch.
     pub patch: CellSet,
+    /// The cells that show the vehicle itself, black bars or burnt-in text.
+    pub own_vehicle: CellSet,
     logits: Floats,
     cells: Size,
 }
@@ -60,6 +62,7 @@ impl Estimate {
     /// Becomes a copy of `other`, reusing its own memory.
     pub fn copy_from(&mut self, other: &Self) {
         (self.state, self.road_fraction, self.patch) = (other.state, other.road_fraction, other.patch);
+        self.own_vehicle = other.own_vehicle;
         self.mask.copy_from(&other.mask);
         self.logits_mut(other.cells).copy_from_slice(&other.logits[..other.cells.area()]);
     }
@@ -90,6 +93,7 @@ impl Default for Estimate {
             mask: GreyImage::default(),
             road_fraction: 0.0,
             patch: CellSet::EMPTY,
+            own_vehicle: CellSet::EMPTY,
             logits: zeros(FINE.area()),
             cells: GRID,
         };

@@ -1,4 +1,4 @@
-//! The `full` model: mixtures with memory give cues, and fusion and context decide.
+//! The `full` model: mixtures with memory give cues, fusion and context decide, and the guard says what is learned.
 
 use fearless_simd::Simd;
 use tracing::trace_span;
@@ -7,9 +7,11 @@ use super::appearance::{Appearance, near_field, surroundings};
 use super::cells::{CELLS, CellSet, FINE};
 use super::context::{Context, FUSION_SHARE, Output};
 use super::cues::Cues;
-use super::estimate::Estimate;
+use super::estimate::{Estimate, NOT_ROAD, State};
 use super::features::Features;
 use super::fusion::fuse;
+use super::guard::{Guard, Verdict};
+use super::lesson::Lesson;
 use super::reduce::Reduced;
 use super::refine::refine;
 use super::settings::ModelSettings;
@@ -17,11 +19,17 @@ use super::smoothing::Smoothing;
 use super::vector::{Floats, zeros};
 use super::weights::Weights;
 
+/// On a first look, the patch is taken for the road's colour if at least this share of it turns out to be road.
+const CLEAN_SHARE: f32 = 0.8;
+
 pub(crate) struct Full {
+    pub guard: Guard,
     half_life_s: f64,
     weights: Weights,
     features: Features,
     appearance: Appearance,
+    /// Whether `appearance` holds more than a guess about the last frame.
+    remembers: bool,
     cues: Cues,
     context: Option<Context>,
     smoothing: Smoothing,
@@ -31,10 +39,12 @@ pub(crate) struct Full {
 impl Full {
     pub fn new(settings: &ModelSettings) -> Self {
         Self {
+            guard: Guard::new(settings),
             half_life_s: settings.half_life_s,
             weights: settings.weights.clone().unwrap_or_else(Weights::shipped),
             features: Features::new(),
             appearance: Appearance::new(),
+            remembers: false,
             cues: Cues::new(),
             context: settings.context.then(Context::new),
             smoothing: Smoothing::new(settings.smoothing_s),
@@ -42,8 +52,14 @@ impl Full {
         }
     }
 
-    pub fn reset(&mut self) {
-        self.appearance.forget();
+    pub fn forget_road(&mut self) {
+        self.remembers = false;
+        self.guard.distrust_memory();
+        self.smoothing.reset();
+    }
+
+    /// The frame before a blind one says nothing of the frame after.
+    pub fn skip_frame(&mut self) {
         self.smoothing.reset();
     }
 
@@ -51,47 +67,30 @@ impl Full {
         &mut self,
         simd: S,
         reduced: &Reduced,
-        patch: &CellSet,
+        lesson: &Lesson,
         elapsed_s: f64,
         estimate: &mut Estimate,
     ) {
         trace_span!("features").in_scope(|| self.features.measure(simd, reduced));
-        if self.appearance.road.is_empty() {
-            self.first_look(simd, patch);
-        } else {
-            let road = self.decide(simd, patch);
-            let step = 1.0 - 0.5f64.powf(elapsed_s / self.half_life_s);
-            let _span = trace_span!("learn").entered();
-            self.appearance.learn(simd, &self.features, &(*patch & road), &(surroundings() & !road), step);
-        }
+        let road = if self.remembers { self.decide(simd) } else { self.first_look(simd, lesson) };
+        let verdict = trace_span!("guard").in_scope(|| {
+            let verdict = self.guard.judge(&(road | lesson.verified_cells()));
+            self.guard.observe(simd, &self.features, &road, &verdict, elapsed_s);
+            verdict
+        });
+        trace_span!("learn").in_scope(|| self.learn(simd, &road, &verdict, lesson, elapsed_s));
+
         let _span = trace_span!("refine").entered();
+        self.guard.own_vehicle().fill(simd, &mut self.logits, NOT_ROAD);
         self.smoothing.apply(simd, &mut self.logits, &self.features.luma, elapsed_s);
         refine(simd, &self.logits, &self.features, estimate.logits_mut(FINE));
-    }
-
-    /// With no memory, takes the patch for road; if the result says otherwise, starts again from the road it found.
-    fn first_look<S: Simd>(&mut self, simd: S, patch: &CellSet) {
-        self.appearance.forget();
-        self.appearance.learn(simd, &self.features, patch, &surroundings(), 1.0);
-        let road = self.decide(simd, patch);
-        if 10 * (*patch & road).count() < 8 * patch.count() {
-            self.appearance.forget();
-            self.appearance.learn(
-                simd,
-                &self.features,
-                &(near_field() & road.eroded()),
-                &(surroundings() & !road),
-                1.0,
-            );
-            if !self.appearance.road.is_empty() {
-                self.decide(simd, patch);
-            }
-        }
+        estimate.state = if verdict.is_blocked { State::Blocked } else { State::Tracking };
     }
 
     /// Writes the logits, and returns the cells that are more likely road than not.
-    fn decide<S: Simd>(&mut self, simd: S, patch: &CellSet) -> CellSet {
-        trace_span!("cues").in_scope(|| self.cues.measure(simd, &self.features, &mut self.appearance, patch));
+    fn decide<S: Simd>(&mut self, simd: S) -> CellSet {
+        trace_span!("cues")
+            .in_scope(|| self.cues.measure(simd, &self.features, &mut self.appearance, self.guard.patch()));
         trace_span!("fusion").in_scope(|| fuse(simd, &self.cues, &self.weights.fusion_mean, &mut self.logits));
         if let Some(context) = &mut self.context {
             let _span = trace_span!("context").entered();
@@ -99,5 +98,47 @@ impl Full {
             context.add_output(Output::Road, FUSION_SHARE, &mut self.logits);
         }
         CellSet::above(simd, &self.logits, 0.0)
+    }
+
+    /// With no memory, takes the patch for road; if the result says otherwise, starts again from the road it found.
+    fn first_look<S: Simd>(&mut self, simd: S, lesson: &Lesson) -> CellSet {
+        let (patch, outside) = (*self.guard.patch(), !*self.guard.own_vehicle());
+        let verified = lesson.verified_cells();
+        let Some(road) = self.guess(simd, if verified == CellSet::EMPTY { &patch } else { &verified }, &CellSet::EMPTY)
+        else {
+            self.logits.fill(NOT_ROAD);
+            return CellSet::EMPTY;
+        };
+        let is_clean =
+            verified != CellSet::EMPTY || (patch & road).count() as f32 >= CLEAN_SHARE * patch.count() as f32;
+        let second =
+            if is_clean { Some(road) } else { self.guess(simd, &(near_field() & road.eroded() & outside), &road) };
+        self.remembers = second.is_some() && *lesson != Lesson::None;
+        second.unwrap_or(road)
+    }
+
+    /// Decides with mixtures of this frame alone, if `cells` give any.
+    fn guess<S: Simd>(&mut self, simd: S, cells: &CellSet, known_road: &CellSet) -> Option<CellSet> {
+        let not_road = surroundings() & !(*known_road | *self.guard.own_vehicle());
+        self.appearance.forget();
+        self.appearance.learn(simd, &self.features, cells, &not_road, 1.0);
+        (!self.appearance.road.is_empty()).then(|| self.decide(simd))
+    }
+
+    fn learn<S: Simd>(&mut self, simd: S, road: &CellSet, verdict: &Verdict, lesson: &Lesson, elapsed_s: f64) {
+        let cells = match lesson {
+            Lesson::Patch if !verdict.is_blocked => &verdict.passed,
+            Lesson::Verified(cells) if !verdict.is_blocked => cells,
+            _ => return,
+        };
+        if cells.count() < Lesson::LEAST_CELLS || !self.remembers {
+            return;
+        }
+        // Provisional learning does not build up: each frame replaces the last.
+        if self.guard.is_provisional() {
+            self.appearance.forget();
+        }
+        let not_road = surroundings() & !(*road | *self.guard.own_vehicle());
+        self.appearance.learn(simd, &self.features, cells, &not_road, 1.0 - 0.5f64.powf(elapsed_s / self.half_life_s));
     }
 }

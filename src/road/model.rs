@@ -1,16 +1,18 @@
-//! The top of the model: reduce, learn, score, enlarge.
+//! The top of the model: reduce, check for sight, segment, enlarge.
 
 use fearless_simd::{Level, Simd, dispatch};
 use tracing::trace_span;
 
 use super::cells::{CellSet, GRID};
-use super::estimate::{Estimate, State};
+use super::estimate::{Estimate, NOT_ROAD, State};
 use super::full::Full;
+use super::lesson::{Guidance, Lesson};
 use super::reduce::Reduced;
 use super::settings::{ModelKind, ModelSettings};
+use super::sight::is_blind;
 use super::stanley::Stanley;
 use crate::Result;
-use crate::frame::{Frame, Stamp};
+use crate::frame::{Frame, Size, Stamp};
 
 /// The time taken to have passed when stamps repeat or go back.
 const USUAL_PERIOD_S: f64 = 1.0 / 30.0;
@@ -18,8 +20,8 @@ const USUAL_PERIOD_S: f64 = 1.0 / 30.0;
 /// Finds the drivable area in the frames of one camera, and learns the road's colour as it goes.
 pub struct RoadModel {
     level: Level,
-    patch: CellSet,
-    last_stamp: Option<Stamp>,
+    last: Option<(Stamp, Size)>,
+    is_paused: bool,
     reduced: Reduced,
     method: Method,
     threshold_logit: f32,
@@ -28,6 +30,22 @@ pub struct RoadModel {
 enum Method {
     Full(Box<Full>),
     Stanley(Box<Stanley>),
+}
+
+impl Method {
+    /// The patch, and the cells of the vehicle itself.
+    fn places(&self) -> (CellSet, CellSet) {
+        match self {
+            Self::Full(full) => (*full.guard.patch(), *full.guard.own_vehicle()),
+            Self::Stanley(stanley) => (stanley.patch, stanley.own_vehicle),
+        }
+    }
+
+    fn forget_camera(&mut self) {
+        if let Self::Full(full) = self {
+            full.guard.reset();
+        }
+    }
 }
 
 impl RoadModel {
@@ -39,14 +57,8 @@ impl RoadModel {
             ModelKind::Full => (Method::Full(Full::new(settings).into()), odds.ln()),
             ModelKind::Stanley => (Method::Stanley(Stanley::new(settings).into()), 0.0),
         };
-        Ok(Self {
-            level: Level::new(),
-            patch: settings.patch_cells(),
-            last_stamp: None,
-            reduced: Reduced::new(settings.kind == ModelKind::Full),
-            method,
-            threshold_logit,
-        })
+        let reduced = Reduced::new(settings.kind == ModelKind::Full);
+        Ok(Self { level: Level::new(), last: None, is_paused: false, reduced, method, threshold_logit })
     }
 
     /// The same model on one of [`instruction_sets`](super::instruction_sets).
@@ -55,33 +67,70 @@ impl RoadModel {
         Self { level, ..self }
     }
 
-    /// Forgets everything that was learned.
-    pub fn reset(&mut self) {
-        self.last_stamp = None;
+    /// Stops learning. Masks go on, from the road that is remembered.
+    pub fn pause_learning(&mut self) {
+        self.is_paused = true;
+    }
+
+    /// Learns again after a pause.
+    pub fn resume_learning(&mut self) {
+        self.is_paused = false;
+    }
+
+    /// Forgets what the road looks like, and keeps what it has found of the vehicle.
+    pub fn reset_learning(&mut self) {
         match &mut self.method {
-            Method::Full(full) => full.reset(),
+            Method::Full(full) => full.forget_road(),
             Method::Stanley(stanley) => stanley.reset(),
         }
     }
 
-    /// Segments the next frame. It allocates only when the frames' size or format changes.
-    pub fn segment(&mut self, frame: &Frame, estimate: &mut Estimate) {
-        dispatch!(self.level, simd => self.segment_with(simd, frame, estimate));
+    /// Forgets every frame, so that the next is taken as unrelated.
+    pub fn reset(&mut self) {
+        self.last = None;
+        self.reset_learning();
+        self.method.forget_camera();
     }
 
-    fn segment_with<S: Simd>(&mut self, simd: S, frame: &Frame, estimate: &mut Estimate) {
-        let since_last = self.last_stamp.replace(frame.stamp).map(|last| frame.stamp.seconds_since(last));
-        let elapsed_s = since_last.filter(|&seconds| seconds > 0.0).unwrap_or(USUAL_PERIOD_S);
+    /// Segments the next frame. It allocates only when the frames' size or format changes.
+    pub fn segment(&mut self, frame: &Frame, estimate: &mut Estimate) {
+        self.segment_guided(frame, &Guidance::default(), estimate);
+    }
 
+    /// Segments the next frame, with what other sensors say about it.
+    pub fn segment_guided(&mut self, frame: &Frame, guidance: &Guidance, estimate: &mut Estimate) {
+        dispatch!(self.level, simd => self.segment_with(simd, frame, guidance, estimate));
+    }
+
+    fn segment_with<S: Simd>(&mut self, simd: S, frame: &Frame, guidance: &Guidance, estimate: &mut Estimate) {
+        let elapsed_s = self.advance(frame);
         trace_span!("reduce").in_scope(|| self.reduced.sample(simd, frame));
+        let own_vehicle = self.method.places().1;
+        let is_blind = trace_span!("sight").in_scope(|| is_blind(simd, &self.reduced.rgb, &own_vehicle));
+        let lesson = Lesson::new(guidance, self.is_paused, &own_vehicle);
         match &mut self.method {
-            Method::Full(full) => full.segment(simd, &self.reduced, &self.patch, elapsed_s, estimate),
-            Method::Stanley(stanley) => {
-                trace_span!("learn").in_scope(|| stanley.learn(simd, &self.reduced.rgb, &self.patch, elapsed_s));
-                trace_span!("score").in_scope(|| stanley.score(simd, &self.patch, estimate.logits_mut(GRID)));
+            method if is_blind => {
+                if let Method::Full(full) = method {
+                    full.skip_frame();
+                }
+                estimate.state = State::Blind;
+                estimate.logits_mut(GRID).fill(NOT_ROAD);
             }
+            Method::Full(full) => full.segment(simd, &self.reduced, &lesson, elapsed_s, estimate),
+            Method::Stanley(stanley) => stanley.segment(simd, &self.reduced, &lesson, elapsed_s, estimate),
         }
+        (estimate.patch, estimate.own_vehicle) = self.method.places();
         trace_span!("enlarge").in_scope(|| estimate.draw(simd, self.threshold_logit, frame.size()));
-        (estimate.state, estimate.patch) = (State::Tracking, self.patch);
+    }
+
+    /// Returns the time since the last frame. In a picture of another size, the vehicle may be anywhere.
+    fn advance(&mut self, frame: &Frame) -> f64 {
+        let last = self.last.replace((frame.stamp, frame.size()));
+        if last.is_some_and(|(_, size)| size != frame.size()) {
+            self.method.forget_camera();
+        }
+        last.map(|(stamp, _)| frame.stamp.seconds_since(stamp))
+            .filter(|&seconds| seconds > 0.0)
+            .unwrap_or(USUAL_PERIOD_S)
     }
 }

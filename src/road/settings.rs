@@ -1,5 +1,7 @@
 //! The `[model]` table of the settings file.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
 use super::cells::{COLUMNS, CellSet, ROWS};
@@ -57,6 +59,66 @@ impl Patch {
     }
 }
 
+/// The part of the picture that shows the vehicle itself. If it is given, it is not looked for.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct OwnVehicleSettings {
+    /// Whether the `full` model looks for a bonnet, side bars and burnt-in text while driving.
+    pub detect: bool,
+    /// The corners of its outline as `[x, y]`, in fractions of the upright picture from its top left.
+    pub polygon_fraction: Vec<[f32; 2]>,
+    /// An image, of any size, that is white on the vehicle and black elsewhere. Its path starts at the settings file.
+    pub mask_image: Option<PathBuf>,
+    /// The cells of that image, which loading the settings file fills in; or of a mask that a program has.
+    #[serde(skip)]
+    pub mask_cells: Option<CellSet>,
+}
+
+impl Default for OwnVehicleSettings {
+    fn default() -> Self {
+        Self { detect: true, polygon_fraction: Vec::new(), mask_image: None, mask_cells: None }
+    }
+}
+
+impl OwnVehicleSettings {
+    const MOST_CORNERS: usize = 1000;
+
+    /// The vehicle's cells, with those that it partly covers; `None` if they are to be found.
+    pub(crate) fn given_cells(&self) -> Option<CellSet> {
+        let corners = &self.polygon_fraction;
+        let is_inside = |column: usize, row: usize| {
+            let (x, y) = ((column as f32 + 0.5) / COLUMNS as f32, (row as f32 + 0.5) / ROWS as f32);
+            let sides = corners.iter().zip(corners.iter().cycle().skip(1));
+            let crossed = sides
+                .filter(|([ax, ay], [bx, by])| (*ay > y) != (*by > y) && x < ax + (y - ay) / (by - ay) * (bx - ax));
+            crossed.count() % 2 == 1
+        };
+        let is_given = !self.detect || !corners.is_empty() || self.mask_cells.is_some();
+        is_given.then(|| (CellSet::from_fn(is_inside) | self.mask_cells.unwrap_or_default()).dilated())
+    }
+
+    fn check(&self) -> Result<()> {
+        let corners = &self.polygon_fraction;
+        if !corners.is_empty() {
+            check_range(
+                "the number of corners in model.own_vehicle.polygon_fraction",
+                corners.len(),
+                3..=Self::MOST_CORNERS,
+            )?;
+        }
+        corners
+            .as_flattened()
+            .iter()
+            .try_for_each(|&value| check_range("model.own_vehicle.polygon_fraction", value, 0.0..=1.0))?;
+        if self.mask_image.is_some() && self.mask_cells.is_none() {
+            return Err(Error::Usage(
+                "model.own_vehicle.mask_image is read only by Settings::load; set mask_cells".into(),
+            ));
+        }
+        Ok(())
+    }
+}
+
 /// How the road model behaves.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
@@ -77,8 +139,10 @@ pub struct ModelSettings {
     /// For `stanley`, the Mahalanobis distance within which a colour is road.
     /// Larger finds more road, and more that only looks like it.
     pub stanley_distance_sigmas: f32,
-    /// Where to learn the road from. With none, [`Patch::AHEAD`].
+    /// Where to learn the road from. With none, [`Patch::AHEAD`], which `full` raises above a bonnet.
     pub patch: Vec<Patch>,
+    /// The vehicle's own part of the picture.
+    pub own_vehicle: OwnVehicleSettings,
     /// For `full`, weights that `roadseg fit` wrote. With none, the shipped ones.
     pub weights: Option<Weights>,
 }
@@ -93,6 +157,7 @@ impl Default for ModelSettings {
             smoothing_s: 0.1,
             stanley_distance_sigmas: 3.5,
             patch: Vec::new(),
+            own_vehicle: OwnVehicleSettings::default(),
             weights: None,
         }
     }
@@ -105,7 +170,20 @@ impl ModelSettings {
         check_range("model.stanley_distance_sigmas", self.stanley_distance_sigmas, 0.5..=20.0)?;
         check_range("model.threshold_probability", self.threshold_probability, 0.05..=0.99)?;
         check_range("model.smoothing_s", self.smoothing_s, 0.0..=2.0)?;
-        self.patch.iter().try_for_each(Patch::check)
+        self.patch.iter().try_for_each(Patch::check)?;
+        self.own_vehicle.check()?;
+        let may_move = self.kind == ModelKind::Full && self.patch.is_empty();
+        let room = if may_move {
+            CellSet::rectangle(COLUMNS * 2 / 5..COLUMNS * 3 / 5, ROWS / 2..ROWS)
+        } else {
+            self.patch_cells()
+        };
+        if (room & !self.own_vehicle.given_cells().unwrap_or_default()).count() < Patch::LEAST_CELLS {
+            return Err(Error::Usage(
+                "model.own_vehicle covers the patch; mark only the vehicle (in white), or move model.patch".into(),
+            ));
+        }
+        Ok(())
     }
 
     pub(crate) fn patch_cells(&self) -> CellSet {

@@ -2,10 +2,14 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
+use tracing::trace_span;
 
-use super::cells::{CELLS, COLUMNS, CellSet, ROWS};
+use super::cells::{CELLS, COLUMNS, CellSet, GRID, ROWS};
+use super::estimate::{Estimate, State};
 use super::features::{COLOUR_NOISE, measure_colour};
 use super::gaussian::{Moments, load_features, nearest};
+use super::lesson::Lesson;
+use super::reduce::Reduced;
 use super::samples::{Components, Samples};
 use super::settings::ModelSettings;
 use super::vector::{Floats, LANES, load, splat, store, zeros};
@@ -18,6 +22,9 @@ const HEAVY_SHARE: f64 = 0.25;
 const HORIZON_ROW: usize = ROWS * 3 / 8;
 
 pub(crate) struct Stanley {
+    pub patch: CellSet,
+    /// Only as the settings give it; this method finds nothing itself.
+    pub own_vehicle: CellSet,
     half_life_s: f64,
     distance_sigmas: f32,
     features: [Floats; 3],
@@ -27,7 +34,10 @@ pub(crate) struct Stanley {
 
 impl Stanley {
     pub fn new(settings: &ModelSettings) -> Self {
+        let own_vehicle = settings.own_vehicle.given_cells().unwrap_or_default();
         Self {
+            patch: settings.patch_cells() & !own_vehicle,
+            own_vehicle,
             half_life_s: settings.half_life_s,
             distance_sigmas: settings.stanley_distance_sigmas,
             features: std::array::from_fn(|_| zeros(CELLS)),
@@ -40,18 +50,33 @@ impl Stanley {
         self.remembered.clear();
     }
 
-    /// Takes in a frame's colours and learns from its patch.
-    #[simd]
-    pub fn learn<S: Simd>(&mut self, simd: S, rgb: &[Floats; 3], patch: &CellSet, elapsed_s: f64) {
-        measure_colour(simd, rgb, &mut self.features);
-        self.samples.gather(&self.features, patch);
-        let fitted = self.samples.fit(simd, FITTED);
-        remember(&mut self.remembered, &fitted, 0.5f64.powf(elapsed_s / self.half_life_s));
+    pub fn segment<S: Simd>(
+        &mut self,
+        simd: S,
+        reduced: &Reduced,
+        lesson: &Lesson,
+        elapsed_s: f64,
+        estimate: &mut Estimate,
+    ) {
+        trace_span!("features").in_scope(|| measure_colour(simd, &reduced.rgb, &mut self.features));
+        let cells = match lesson {
+            Lesson::None => None,
+            Lesson::Patch => Some(&self.patch),
+            Lesson::Verified(cells) => Some(cells),
+        };
+        if let Some(cells) = cells {
+            let _span = trace_span!("learn").entered();
+            self.samples.gather(&self.features, cells);
+            let fitted = self.samples.fit(simd, FITTED);
+            remember(&mut self.remembered, &fitted, 0.5f64.powf(elapsed_s / self.half_life_s));
+        }
+        trace_span!("score").in_scope(|| self.score(simd, estimate.logits_mut(GRID)));
+        estimate.state = State::Tracking;
     }
 
     /// Writes a value that is positive on the road to each cell of `logits`.
     #[simd]
-    pub fn score<S: Simd>(&self, simd: S, patch: &CellSet, logits: &mut [f32]) {
+    fn score<S: Simd>(&self, simd: S, logits: &mut [f32]) {
         let heaviest = self.remembered.iter().map(|gaussian| gaussian.mass).fold(0.0, f64::max);
         let heavy = self.remembered.iter().filter(|gaussian| gaussian.mass >= HEAVY_SHARE * heaviest);
         let scorers: Components<_> = heavy.map(Moments::scorer).collect();
@@ -64,7 +89,7 @@ impl Stanley {
             similar.set_lane_bits(at, margin.simd_gt(0.0).to_bitmask());
             store(margin, logits, at);
         }
-        let road = similar.dilated().eroded().eroded().dilated().connected_to(patch);
+        let road = (similar.dilated().eroded().eroded().dilated() & !self.own_vehicle).connected_to(&self.patch);
 
         // The margin places the edge between cells; where cleaning overruled it, only the sign is known.
         for at in (0..CELLS).step_by(LANES) {

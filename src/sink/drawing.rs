@@ -14,6 +14,7 @@ const ROAD_TINT: [u16; 3] = [30, 230, 120];
 /// The tint's share of a road pixel, out of 256.
 const TINT_SHARE: u16 = 92;
 const PATCH: [u8; 3] = [255, 214, 10];
+const OWN_VEHICLE: [u8; 3] = [200, 120, 255];
 
 #[derive(Default)]
 pub(super) struct Painter {
@@ -60,7 +61,8 @@ fn scalar([red, green, blue]: [u8; 3]) -> Scalar {
 fn annotate(pixels: &mut [u8], size: Size, publication: &Publication) -> opencv::Result<()> {
     let mut canvas = Mat::new_rows_cols_with_bytes_mut::<Vec3b>(size.height() as i32, size.width() as i32, pixels)?;
     if !publication.is_stale() {
-        outline(&mut canvas, size, &publication.estimate.patch)?;
+        outline(&mut canvas, size, &publication.estimate.own_vehicle, OWN_VEHICLE)?;
+        outline(&mut canvas, size, &publication.estimate.patch, PATCH)?;
     }
     caption(&mut canvas, size, &publication.status)
 }
@@ -69,6 +71,7 @@ fn outline(
     canvas: &mut (impl MatTrait + opencv::core::ToInputOutputArray),
     size: Size,
     cells: &CellSet,
+    colour: [u8; 3],
 ) -> opencv::Result<()> {
     let corner = |x: usize, y: usize| {
         Point::new((x * size.width() / GRID.width()) as i32, (y * size.height() / GRID.height()) as i32)
@@ -79,7 +82,7 @@ fn outline(
         for (neighbour, end) in [(inside(x.wrapping_sub(1), y), (x, y + 1)), (inside(x, y.wrapping_sub(1)), (x + 1, y))]
         {
             if neighbour != inside(x, y) {
-                imgproc::line(canvas, corner(x, y), corner(end.0, end.1), scalar(PATCH), thickness, LINE_8, 0)?;
+                imgproc::line(canvas, corner(x, y), corner(end.0, end.1), scalar(colour), thickness, LINE_8, 0)?;
             }
         }
     }

@@ -18,6 +18,6 @@ mount -t proc none /files/proc
 mount -t sysfs none /files/sys
 mount -t tmpfs none /files/run
 
-chroot /files /usr/bin/env PATH=/usr/bin:/usr/sbin TMPDIR=/run bash -c "$(cat /command)" &&
+chroot /files /usr/bin/env PATH=/usr/bin:/usr/sbin TMPDIR=/run bash -o pipefail -c "$(cat /command) 2>&1 | cat" &&
   echo 'machine: the command succeeded'
 reboot -f

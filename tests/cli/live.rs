@@ -158,12 +158,16 @@ fn live_a_full_disk_is_logged_and_the_other_outputs_go_on() {
 #[test]
 fn the_python_reader_follows_the_stream() {
     let folder = Folder::new();
-    let mut node = Running::start(&mut folder.command("roadseg", "run demo --size 160x90 --frames 3 --masks -"));
+    let mut node =
+        Running::start(&mut folder.command("roadseg", "run demo --size 160x90 --frames 3 --masks - --report r"));
     let mut reader = folder.command("/usr/bin/python3", "");
     let printed =
         Folder::finish(reader.arg(format!("{PROJECT}/examples/read_masks.py")).stdin(node.0.stdout.take().unwrap()))
             .expect(0);
-    assert!(String::from_utf8(printed.stdout).unwrap().lines().nth(2).unwrap().starts_with("2 tracking 0.4"));
+    assert_eq!(node.status(), Some(0));
+    let printed = String::from_utf8(printed.stdout).unwrap();
+    let share: f64 = printed.lines().nth(2).unwrap().strip_prefix("2 tracking ").unwrap().parse().unwrap();
+    assert!(share > 0.2 && (share - folder.report("r")[2]["road_fraction"].as_f64().unwrap()).abs() < 1e-6);
 }
 
 #[test]

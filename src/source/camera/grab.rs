@@ -95,12 +95,14 @@ impl Grab for V4lGrab {
             io::ErrorKind::TimedOut => Failure::from("it sends no picture"),
             _ => cause.into(),
         })?;
+        let now = monotonic_now();
         let is_monotonic = metadata.flags & Flags::TIMESTAMP_MASK == Flags::TIMESTAMP_MONOTONIC;
         let stamp = Some(Duration::from(metadata.timestamp)).filter(|stamp| is_monotonic && !stamp.is_zero());
         Ok(Some(Buffer {
             bytes: bytes.get(..metadata.bytesused as usize).unwrap_or(bytes),
             layout: self.layout,
-            age: stamp.and_then(|stamp| monotonic_now().checked_sub(stamp)).filter(|age| *age < BELIEVABLE_AGE),
+            // Some drivers stamp the frame's end a little ahead of time.
+            age: stamp.filter(|stamp| stamp.abs_diff(now) < BELIEVABLE_AGE).map(|stamp| now.saturating_sub(stamp)),
             sequence: Some(metadata.sequence),
             is_corrupt: metadata.flags.contains(Flags::ERROR),
             is_superseded: handle.poll(libc::POLLIN, 0).is_ok_and(|ready| ready > 0),

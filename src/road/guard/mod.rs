@@ -1,0 +1,130 @@
+//! Stands in for Stanley's laser: decides which cells may be learned from.
+
+mod motion;
+mod outline;
+mod own_vehicle;
+
+use fearless_simd::Simd;
+
+use super::cells::{COLUMNS, CellSet, ROWS};
+use super::features::Features;
+use super::settings::ModelSettings;
+use motion::Motion;
+use own_vehicle::OwnVehicle;
+
+/// The patch is blocked when less than this share of it is road.
+const LEAST_CLEAR_SHARE: f32 = 0.5;
+/// Learning is provisional until the patch has been road, and moving, for this long.
+const PROOF_S: f64 = 0.4;
+/// The patch moves when no more than this share of it is strong detail that stays.
+const MOST_STAYING_SHARE: f32 = 0.25;
+
+/// What the guard makes of the patch.
+pub(crate) struct Verdict {
+    /// The cells that may be learned from as road.
+    pub passed: CellSet,
+    pub is_blocked: bool,
+}
+
+pub(crate) struct Guard {
+    /// Where the settings put the patch, and whether it may move from there.
+    usual_patch: CellSet,
+    patch_may_move: bool,
+    patch: CellSet,
+    /// The vehicle as the settings give it, or else as it is found.
+    own_vehicle: Result<CellSet, OwnVehicle>,
+    motion: Motion,
+    proven_s: f64,
+}
+
+impl Guard {
+    pub fn new(settings: &ModelSettings) -> Self {
+        let mut guard = Self {
+            usual_patch: settings.patch_cells(),
+            patch_may_move: settings.patch.is_empty(),
+            patch: CellSet::EMPTY,
+            own_vehicle: settings.own_vehicle.given_cells().ok_or_else(OwnVehicle::new),
+            motion: Motion::new(),
+            proven_s: 0.0,
+        };
+        guard.place_patch();
+        guard
+    }
+
+    /// Forgets the camera: what moved, and where the vehicle is.
+    pub fn reset(&mut self) {
+        self.motion.reset();
+        if let Err(found) = &mut self.own_vehicle {
+            found.reset();
+        }
+        self.place_patch();
+        self.distrust_memory();
+    }
+
+    pub fn distrust_memory(&mut self) {
+        self.proven_s = 0.0;
+    }
+
+    /// Whether what has been learned may still be a van that the run started behind.
+    pub fn is_provisional(&self) -> bool {
+        self.proven_s < PROOF_S
+    }
+
+    pub fn patch(&self) -> &CellSet {
+        &self.patch
+    }
+
+    pub fn own_vehicle(&self) -> &CellSet {
+        self.own_vehicle.as_ref().unwrap_or_else(|found| &found.cells)
+    }
+
+    /// Judges the patch by the cells that the model calls road. A cell at the road's edge may be half obstacle.
+    pub fn judge(&self, road: &CellSet) -> Verdict {
+        let clear = self.patch & *road;
+        let is_blocked =
+            (clear.count() as f32) < LEAST_CLEAR_SHARE * self.patch.count() as f32 || clear == CellSet::EMPTY;
+        Verdict { passed: self.patch & road.eroded(), is_blocked }
+    }
+
+    /// Follows the motion in the picture, and moves the patch if the vehicle is found or released.
+    pub fn observe<S: Simd>(
+        &mut self,
+        simd: S,
+        features: &Features,
+        road: &CellSet,
+        verdict: &Verdict,
+        elapsed_s: f64,
+    ) {
+        let Some(since_look_s) = self.motion.look(simd, &features.luma, elapsed_s) else { return };
+        let staying = (self.patch & self.motion.stayed).count() as f32;
+        if self.motion.is_driving && !verdict.is_blocked && staying <= MOST_STAYING_SHARE * self.patch.count() as f32 {
+            self.proven_s += since_look_s.min(PROOF_S / 2.0);
+        }
+        if let Err(found) = &mut self.own_vehicle {
+            let (cells, patch) = (found.cells, self.patch);
+            found.observe(simd, features, &self.motion, road, since_look_s);
+            if found.cells != cells {
+                // What was learned may be the bonnet.
+                if 4 * (patch & found.cells).count() > patch.count() {
+                    self.distrust_memory();
+                }
+                self.place_patch();
+            }
+        }
+    }
+
+    /// Keeps the patch off the vehicle. The usual one also rises, and shrinks as the ground above does.
+    fn place_patch(&mut self) {
+        let (usual, hidden) = (self.usual_patch, self.own_vehicle().dilated());
+        let columns = usual.0.iter().fold(0, |columns, row| columns | row);
+        let rows = || (0..ROWS).filter(|&row| usual.0[row] != 0);
+        let (top, end) = (rows().next().unwrap_or(0), rows().next_back().map_or(0, |last| last + 1));
+        let covered = (ROWS / 2..end).find(|&row| hidden.0[row] & columns != 0).filter(|_| self.patch_may_move);
+        let patch = covered.map_or(usual, |covered| {
+            let height = (end - top).saturating_sub((end - covered) / 2).max(5);
+            let across = columns.trailing_zeros() as usize..COLUMNS - columns.leading_zeros() as usize;
+            CellSet::rectangle(across, covered - height..covered)
+        });
+        self.patch = patch & !*self.own_vehicle();
+    }
+}

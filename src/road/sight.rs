@@ -1,0 +1,66 @@
+//! Whether the camera can see at all. One frame decides, so that no blind frame ever claims road.
+
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
+
+use super::cells::{COLUMNS, CellSet, ROWS};
+use super::vector::{Floats, LANES, load, splat, store};
+
+/// The side of a block, in cells. Noise averages out over a block, and a scene does not.
+const BLOCK: usize = 4;
+const BLOCKS_ACROSS: usize = COLUMNS / BLOCK;
+const BLOCKS_DOWN: usize = ROWS / BLOCK;
+
+/// A picture is dark unless this share of it is brighter than `DARK_LEVEL`.
+const LEAST_LIT_SHARE: f32 = 0.05;
+const DARK_LEVEL: f32 = 14.0;
+/// It is glared if this share of its lower part is brighter than `GLARE_LEVEL`.
+const MOST_GLARED_SHARE: f32 = 0.7;
+const GLARE_LEVEL: f32 = 245.0;
+const FIRST_LOWER_BLOCK: usize = BLOCKS_DOWN * 2 / 5;
+/// It is covered or fogged unless this share of it has structure. Road scenes have over a quarter.
+const LEAST_STRUCTURED_SHARE: f32 = 0.09;
+/// Structure is a contrast of at least this many levels, this share of the brightness, and this share of the noise.
+const LEAST_CONTRAST: (f32, f32, f32) = (1.5, 0.04, 0.8);
+
+/// Whether the picture is dark, glared, covered or fogged. What `own_vehicle` shows does not count as seeing.
+#[simd]
+pub(crate) fn is_blind<S: Simd>(simd: S, rgb: &[Floats; 3], own_vehicle: &CellSet) -> bool {
+    let mut blocks = [[0.0; BLOCKS_ACROSS]; BLOCKS_DOWN];
+    let mut grain = splat(simd, 0.0);
+    for (block_row, blocks) in blocks.iter_mut().enumerate() {
+        let mut columns = [0.0; COLUMNS];
+        for x in (0..COLUMNS).step_by(LANES) {
+            let mut rows = [splat(simd, 0.0); BLOCK];
+            for (y, row) in rows.iter_mut().enumerate() {
+                let at = (BLOCK * block_row + y) * COLUMNS + x;
+                *row = load(simd, &rgb[0], at) * 0.3 + load(simd, &rgb[1], at) * 0.6 + load(simd, &rgb[2], at) * 0.1;
+            }
+            let (even, odd) = (rows[0] - rows[1]).deinterleave(rows[2] - rows[3]);
+            grain += (even - odd).abs();
+            store((rows[0] + rows[1] + rows[2] + rows[3]) * (1.0 / (BLOCK * BLOCK) as f32), &mut columns, x);
+        }
+        blocks
+            .iter_mut()
+            .zip(columns.as_chunks::<BLOCK>().0)
+            .for_each(|(block, columns)| *block = columns.iter().sum());
+    }
+    let least_contrast = LEAST_CONTRAST.0.max(LEAST_CONTRAST.2 * grain.reduce_sum() / (BLOCKS_DOWN * COLUMNS) as f32);
+
+    let [mut all, mut lit, mut structured, mut lower, mut glared] = [0u16; 5];
+    for (y, [above, below]) in blocks.array_windows().enumerate() {
+        let hidden = own_vehicle.0[BLOCK * y..BLOCK * (y + 2)].iter().fold(0, |hidden, row| hidden | row);
+        for x in (0..BLOCKS_ACROSS - 1).filter(|x| (hidden >> (BLOCK * x)) as u8 == 0) {
+            let level = (above[x] + above[x + 1] + below[x] + below[x + 1]) / 4.0;
+            // This difference is zero for an even slope of light, and for the straight edge of a black bar.
+            let contrast = (above[x] - above[x + 1] - below[x] + below[x + 1]).abs();
+            all += 1;
+            lit += u16::from(level > DARK_LEVEL);
+            structured += u16::from(contrast > least_contrast.max(LEAST_CONTRAST.1 * level));
+            lower += u16::from(y >= FIRST_LOWER_BLOCK);
+            glared += u16::from(y >= FIRST_LOWER_BLOCK && level > GLARE_LEVEL);
+        }
+    }
+    let [all, lit, structured, lower, glared] = [all, lit, structured, lower, glared].map(f32::from);
+    lit <= LEAST_LIT_SHARE * all || structured <= LEAST_STRUCTURED_SHARE * all || glared > MOST_GLARED_SHARE * lower
+}
