@@ -6,7 +6,7 @@
 use fearless_simd::{i32x16, prelude::*, u8x64, u16x32};
 use fearless_simd_macros::simd;
 
-use super::vector::{Floats, LANES, Lanes, splat, store, transpose};
+use super::vector::{Floats, LANES, Lanes, prefetch, splat, store, transpose};
 use crate::frame::{Channel, Plane, PlaneShape, Size};
 
 const CHUNK_BYTES: usize = 64;
@@ -105,10 +105,13 @@ fn last_chunk(bytes: &[u8]) -> [u8; CHUNK_BYTES] {
 
 #[inline(always)]
 fn average_rows<S: Simd>(simd: S, plane: Plane, taps: &[(usize, u16)], result: &mut [Words]) {
+    // Many rows are read side by side, which the processor does not foresee.
+    let ahead = taps.len() * plane.stride;
     for (chunk, words) in result.iter_mut().enumerate() {
         let (mut even, mut odd) = (u16x32::splat(simd, 128), u16x32::splat(simd, 128));
         for &(row, weight) in taps {
             let rest = &plane.bytes[row * plane.stride + chunk * CHUNK_BYTES..];
+            prefetch(rest.as_ptr().wrapping_add(ahead));
             let pairs: u16x32<S> = match rest.first_chunk() {
                 Some(bytes) => u8x64::load_array_ref(simd, bytes).bitcast(),
                 None => u8x64::load_array(simd, last_chunk(rest)).bitcast(),

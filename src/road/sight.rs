@@ -23,6 +23,11 @@ const LEAST_STRUCTURED_SHARE: f32 = 0.09;
 /// Structure is a contrast of at least this many levels, this share of the brightness, and this share of the noise.
 const LEAST_CONTRAST: (f32, f32, f32) = (1.5, 0.04, 0.8);
 
+/// A camera that looks down at plain ground sees only grain. That is sight if the grain is this share of the
+/// brightness, which fog is not, and this share of the blocks has a faint contrast, which noise has not.
+const LEAST_GRAIN: (f32, f32) = (0.0135, 0.33);
+const FAINT_CONTRAST: (f32, f32) = (0.01, 0.5);
+
 /// Whether the picture is dark, glared, covered or fogged. What `own_vehicle` shows does not count as seeing.
 #[simd]
 pub(crate) fn is_blind<S: Simd>(simd: S, rgb: &[Floats; 3], own_vehicle: &CellSet) -> bool {
@@ -45,9 +50,9 @@ pub(crate) fn is_blind<S: Simd>(simd: S, rgb: &[Floats; 3], own_vehicle: &CellSe
             .zip(columns.as_chunks::<BLOCK>().0)
             .for_each(|(block, columns)| *block = columns.iter().sum());
     }
-    let least_contrast = LEAST_CONTRAST.0.max(LEAST_CONTRAST.2 * grain.reduce_sum() / (BLOCKS_DOWN * COLUMNS) as f32);
+    let grain = grain.reduce_sum() / (BLOCKS_DOWN * COLUMNS) as f32;
 
-    let [mut all, mut lit, mut structured, mut lower, mut glared] = [0u16; 5];
+    let ([mut all, mut lit, mut structured, mut grainy, mut lower, mut glared], mut light) = ([0u16; 6], 0.0);
     for (y, [above, below]) in blocks.array_windows().enumerate() {
         let hidden = own_vehicle.0[BLOCK * y..BLOCK * (y + 2)].iter().fold(0, |hidden, row| hidden | row);
         for x in (0..BLOCKS_ACROSS - 1).filter(|x| (hidden >> (BLOCK * x)) as u8 == 0) {
@@ -56,11 +61,17 @@ pub(crate) fn is_blind<S: Simd>(simd: S, rgb: &[Floats; 3], own_vehicle: &CellSe
             let contrast = (above[x] - above[x + 1] - below[x] + below[x + 1]).abs();
             all += 1;
             lit += u16::from(level > DARK_LEVEL);
-            structured += u16::from(contrast > least_contrast.max(LEAST_CONTRAST.1 * level));
+            light += level;
+            let exceeds =
+                |of_level: f32, of_grain: f32| contrast > LEAST_CONTRAST.0.max(of_grain * grain).max(of_level * level);
+            structured += u16::from(exceeds(LEAST_CONTRAST.1, LEAST_CONTRAST.2));
+            grainy += u16::from(exceeds(FAINT_CONTRAST.0, FAINT_CONTRAST.1));
             lower += u16::from(y >= FIRST_LOWER_BLOCK);
             glared += u16::from(y >= FIRST_LOWER_BLOCK && level > GLARE_LEVEL);
         }
     }
-    let [all, lit, structured, lower, glared] = [all, lit, structured, lower, glared].map(f32::from);
-    lit <= LEAST_LIT_SHARE * all || structured <= LEAST_STRUCTURED_SHARE * all || glared > MOST_GLARED_SHARE * lower
+    let [all, lit, structured, grainy, lower, glared] = [all, lit, structured, grainy, lower, glared].map(f32::from);
+    let sees_grain = grain * all > LEAST_GRAIN.0 * light && grainy > LEAST_GRAIN.1 * all;
+    let sees_shapes = structured > LEAST_STRUCTURED_SHARE * all;
+    lit <= LEAST_LIT_SHARE * all || glared > MOST_GLARED_SHARE * lower || !(sees_shapes || sees_grain)
 }

@@ -95,13 +95,17 @@ impl Scene {
             ..Surface::GRASS
         };
         let rough = Surface { grain: rough.grain.max(road.grain) * 1.15, ..rough };
+        // Beside a made road it may be as smooth as the road, and only its colour does.
+        let dry = mix([196.0, 168.0, 122.0], Surface::GRASS.blotch, random.random_range(0.0..1.0));
+        let smooth = Surface { colour: dry, blotch: lit(dry, 0.85), ..Surface::GRAVEL };
+        let verge = if !is_trail && random.random() { smooth } else { rough };
         let paving =
             Surface { painted: false, ruts: 0.0, grain_m: 0.5, ..if is_street { road } else { Surface::GRAVEL } };
         let field_of_view_deg: f32 = random.random_range(50.0..105.0);
         let mut scene = Self {
             camera: SceneCamera {
                 height_m: random.random_range(0.8..2.4),
-                pitch_deg: field_of_view_deg * random.random_range(-0.03..0.24),
+                pitch_deg: field_of_view_deg * random.random_range(-0.08..0.24),
                 field_of_view_deg,
             },
             bend_m: random.random_range(-9.0..9.0),
@@ -114,7 +118,7 @@ impl Scene {
                 (random.random_range(3.0..25.0)..random.random_range(30.0..200.0), vary(other, random))
             }),
             shoulder: (if is_trail { 0.0 } else { random.random_range(0.3..2.5) }, vary(paving, random)),
-            verge: vary(rough, random),
+            verge: vary(verge, random),
             shade: if random.random() { random.random_range(0.2..0.7) } else { 0.0 },
             sky: mix([104.0, 156.0, 226.0], [236.0, 238.0, 242.0], random.random()),
             hills: lit(plants, random.random_range(0.5..1.1)),

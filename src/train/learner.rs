@@ -11,7 +11,9 @@ use super::lighting::Lighting;
 use super::paste::{CutOut, paste_body, paste_scenery};
 use super::photo::Photo;
 use super::posterior::FusionVector;
-use super::staging::{add_band, add_bonnet, add_litter, add_markings, add_side_bars, moved_patch, reframe};
+use super::staging::{
+    add_band, add_bonnet, add_litter, add_markings, add_side_bars, add_smooth_verge, moved_patch, reframe,
+};
 use crate::frame::{FrameBuffer, PixelFormat, Size};
 use crate::road::appearance::{Appearance, near_field, surroundings};
 use crate::road::cells::{CELLS, COLUMNS, FINE, ROWS};
@@ -25,9 +27,9 @@ use crate::road::{CellSet, Patch};
 use crate::scene::{BODY, IGNORED, ROAD};
 
 /// Calling a person or vehicle road costs this many times any other mistake.
-const BODY_WEIGHT: f32 = 5.0;
+const BODY_WEIGHT: f32 = 6.0;
 /// The far third of the road has few cells, and decides how fast a vehicle may go.
-const FAR_WEIGHT: f32 = 2.0;
+const FAR_WEIGHT: f32 = 3.0;
 /// The weight of naming obstacles, beside finding the road.
 const OBSTACLE_TASK_WEIGHT: f32 = 0.3;
 
@@ -135,6 +137,9 @@ impl Learner {
     fn stage(&mut self, material: &Material, random: &mut Random) -> CellSet {
         let view = &mut self.view;
         reframe(material.draw(random), random, view);
+        if random.random_bool(0.08) {
+            add_smooth_verge(view, random);
+        }
         match random.random_range(0..100) {
             0..18 => add_band(view, random),
             18..38 => add_litter(view, random),

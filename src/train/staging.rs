@@ -20,13 +20,19 @@ pub(super) fn reframe(photo: &Photo, random: &mut Random, view: &mut Photo) {
         // The camera faces a wall, a hedge or the sky.
         0 => (random.random_range(0.3..0.8), 0.0, photo.road_top.max(0.2)),
         1..45 => (random.random_range(0.85..1.05), random.random_range(-0.05..0.1), random.random_range(0.92..1.0)),
-        45..65 => {
+        // A dashcam with more sky than ground.
+        45..55 => (
+            random.random_range(0.9..1.3),
+            random.random_range(-0.45..0.0),
+            1.0 - ground * random.random_range(0.0..0.3),
+        ),
+        55..73 => {
             // A wide strip around the horizon.
             let bottom = 1.0 - ground * random.random_range(0.0..0.5);
             (random.random_range(0.9..1.4), photo.road_top - random.random_range(0.0..0.3), bottom)
         }
         _ => {
-            let top = random.random_range(-0.3..photo.road_top + 0.1 * ground);
+            let top = random.random_range(-0.5..photo.road_top + 0.1 * ground);
             (random.random_range(0.4..1.25), top, 1.0 - ground * random.random_range(0.0..0.4))
         }
     };
@@ -66,7 +72,7 @@ pub(super) fn reframe(photo: &Photo, random: &mut Random, view: &mut Photo) {
 
 /// Multiplies the colours of a wavy band across the ground: everything for a shadow, the road alone for a new surface.
 pub(super) fn add_band(view: &mut Photo, random: &mut Random) {
-    let is_surface = random.random_bool(0.35);
+    let is_surface = random.random_bool(0.25);
     let gains = match is_surface {
         true => {
             let light: f32 = random.random_range(0.6..1.6);
@@ -116,6 +122,30 @@ pub(super) fn add_litter(view: &mut Photo, random: &mut Random) {
             let value = if is_dappled { (4.0 * value).clamp(-1.0, 0.4) } else { value };
             let gain = 1.0 + fade * strength * value * if pixel[3] == ROAD { 1.0 } else { beside };
             (0..3).for_each(|channel| pixel[channel] = (f32::from(pixel[channel]) * gain) as u8);
+        }
+    }
+}
+
+/// Makes the ground beside the road as smooth as a road, in another colour: sand, dry grass, a lawn or snow.
+pub(super) fn add_smooth_verge(view: &mut Photo, random: &mut Random) {
+    let road = view.sample(view.width as f32 / 2.0, view.height as f32 * 0.8).0;
+    let (hue, light): (f32, f32) = (random.random_range(-0.6..2.2), random.random_range(0.7..1.7));
+    let tint = [hue.cos(), 0.6 * hue.sin(), -1.0].map(|axis| 1.0 + axis * random.random_range(0.12..0.3));
+    let colour = [0, 1, 2].map(|channel| ((road[channel] + 10.0) * light * tint[channel]).min(250.0));
+    let (cover, bank): (f32, f32) = (random.random_range(0.6..0.92), random.random_range(0.0..0.3));
+    let sides = [(true, true), (true, false), (false, true)][random.random_range(0..3)];
+    for (y, row) in view
+        .pixels
+        .chunks_exact_mut(view.width)
+        .enumerate()
+        .skip(((view.road_top - bank / 2.0) * view.height as f32) as usize)
+    {
+        let rise = view.road_top - y as f32 / view.height as f32;
+        for (x, pixel) in row.iter_mut().enumerate().filter(|(_, pixel)| pixel[3] == NOT_ROAD) {
+            let offside = x as f32 / view.width as f32 - 0.5;
+            if rise < bank * offside.abs() && if offside < 0.0 { sides.0 } else { sides.1 } {
+                (0..3).for_each(|c| pixel[c] = (f32::from(pixel[c]) * (1.0 - cover) + colour[c] * cover) as u8);
+            }
         }
     }
 }

@@ -8,21 +8,31 @@ use crate::road::vector::Floats;
 /// No bonnet reaches above this row.
 const HIGHEST_ROW: usize = ROWS * 11 / 20;
 const CANDIDATES: usize = ROWS - HIGHEST_ROW + 1;
-/// A step in log colour that makes an edge, and the step beyond which a stronger one counts no more.
-const EDGE: (f32, f32) = (0.045, 0.16);
-/// The rows that the line may rise or fall from one column to the next, and what each costs.
-const STEEPEST: (usize, f32) = (2, 0.02);
-/// The worth of lying just where the road ends, and the cost of each cell of known ground below.
+/// A step in log colour that makes an edge, and the most that a stronger one can count for.
+const EDGE: (f32, f32) = (0.04, 0.16);
+/// The line may rise or fall by one row from one column to the next, at this cost.
+const SLOPE_COST: f32 = 0.03;
+/// How far above the best line another is looked for, and the worth of each row of that.
+const MOST_RISE_ROWS: usize = 7;
+const RISE_WORTH: f32 = 0.015;
+/// The worth of lying just where the road ends.
 const ROAD_END_WORTH: f32 = 0.08;
-const GROUND_COST: f32 = 0.02;
+
+/// A peak that is narrower than this is not part of a bonnet.
+const PEAK_COLUMNS: usize = 20;
+/// The rows by which it may rise over the middle quarter of the picture.
+const MOST_TILT_ROWS: usize = 4;
 
 /// For each column, the first row of the vehicle; `ROWS` where it has none.
 #[derive(Clone, Copy)]
 pub(super) struct Outline(pub [usize; COLUMNS]);
 
-/// The steps of log brightness and chroma across a cell, from above to below.
+/// The steps of log brightness and chroma at the top of a cell: from the two rows above to it and the next.
 fn steps(colour: &[Floats], x: usize, y: usize) -> [f32; 3] {
-    [0, 1, 2].map(|plane| colour[plane][(y + 1).min(ROWS - 1) * COLUMNS + x] - colour[plane][(y - 1) * COLUMNS + x])
+    [0, 1, 2].map(|plane| {
+        let at = |y: usize| colour[plane][y.min(ROWS - 1) * COLUMNS + x];
+        0.6 * (at(y) - at(y - 1)) + 0.4 * (at(y + 1) - at(y - 2))
+    })
 }
 
 fn strength([brightness, redness, blueness]: [f32; 3]) -> f32 {
@@ -30,23 +40,49 @@ fn strength([brightness, redness, blueness]: [f32; 3]) -> f32 {
 }
 
 impl Outline {
-    /// The best line through `columns`, by dynamic programming over the mean colour and the mean share of road.
-    pub fn trace(colour: &[Floats], road: &[f32], ground: &CellSet, columns: Range<usize>) -> Self {
+    /// The best line through `columns`, from the mean colour and the mean share of road.
+    pub fn trace(colour: &[Floats], road: &[f32], columns: Range<usize>) -> Self {
+        let (mut edges, mut worth) = ([[0.0; CANDIDATES]; COLUMNS], [[0.0; CANDIDATES]; COLUMNS]);
+        for x in columns.clone() {
+            for y in HIGHEST_ROW..ROWS {
+                
+                let road_ends = road[(y - 2) * COLUMNS + x] - road[(y + 1).min(ROWS - 1) * COLUMNS + x];
+                edges[x][y - HIGHEST_ROW] = strength(steps(colour, x, y)).min(EDGE.1) - EDGE.0;
+                worth[x][y - HIGHEST_ROW] =
+                    edges[x][y - HIGHEST_ROW] + ROAD_END_WORTH * road_ends ;
+            }
+        }
+        let first = Self::best(columns.clone(), |x, candidate| worth[x][candidate]);
+        // A glossy bonnet mirrors the horizon as a second edge, so a higher line wins if it is an edge too.
+        Self::best(columns, |x, candidate| match first.0[x].checked_sub(HIGHEST_ROW + candidate) {
+            Some(rise @ 2..=MOST_RISE_ROWS) if edges[x][candidate] > EDGE.0 => {
+                worth[x][candidate] + RISE_WORTH * rise as f32
+            }
+            Some(0..=MOST_RISE_ROWS) => worth[x][candidate],
+            _ => -1.0,
+        })
+        .without_peaks()
+    }
+
+    /// Cuts off each narrow peak, which is a lane line that the search has climbed.
+    fn without_peaks(self) -> Self {
+        let window = |x: usize| x.saturating_sub(PEAK_COLUMNS / 2)..(x + PEAK_COLUMNS / 2 + 1).min(COLUMNS);
+        let lowest: [usize; COLUMNS] = std::array::from_fn(|x| self.0[window(x)].iter().copied().max().unwrap_or(ROWS));
+        Self(std::array::from_fn(|x| lowest[window(x)].iter().copied().min().unwrap_or(ROWS)))
+    }
+
+    /// The line with the most `worth`, by dynamic programming.
+    fn best(columns: Range<usize>, worth: impl Fn(usize, usize) -> f32) -> Self {
         let (mut totals, mut came_from) = ([0.0f32; CANDIDATES], [[0u8; CANDIDATES]; COLUMNS]);
         for x in columns.clone() {
-            let (before, mut ground_below) = (totals, 0.0);
-            for candidate in (0..CANDIDATES).rev() {
-                let (y, mut worth) = (HIGHEST_ROW + candidate, 0.0);
-                if y < ROWS {
-                    ground_below += f32::from(u8::from(ground.contains(x, y)));
-                    let road_ends = road[(y - 3) * COLUMNS + x] - road[(y + 1).min(ROWS - 1) * COLUMNS + x];
-                    worth = strength(steps(colour, x, y)).min(EDGE.1) - EDGE.0 + ROAD_END_WORTH * road_ends
-                        - GROUND_COST * ground_below;
-                }
-                let reachable = candidate.saturating_sub(STEEPEST.0)..(candidate + STEEPEST.0 + 1).min(CANDIDATES);
-                let ways = reachable.map(|from| (before[from] - STEEPEST.1 * from.abs_diff(candidate) as f32, from));
-                let (total, from) = ways.fold((f32::MIN, 0), |best, way| if way.0 > best.0 { way } else { best });
-                (totals[candidate], came_from[x][candidate]) = (total + worth, from as u8);
+            let before = totals;
+            for (candidate, total) in totals.iter_mut().enumerate() {
+                let ways = [candidate.saturating_sub(1), (candidate + 1).min(CANDIDATES - 1)]
+                    .map(|from| (before[from] - SLOPE_COST, from));
+                let (best, from) = ways
+                    .into_iter()
+                    .fold((before[candidate], candidate), |best, way| if way.0 > best.0 { way } else { best });
+                (*total, came_from[x][candidate]) = (best + worth(x, candidate), from as u8);
             }
         }
         let mut candidate = (0..CANDIDATES).max_by(|&a, &b| totals[a].total_cmp(&totals[b])).unwrap_or(0);
@@ -55,6 +91,13 @@ impl Outline {
             (rows[x], candidate) = (HIGHEST_ROW + candidate, came_from[x][candidate].into());
         }
         Self(rows)
+    }
+
+    /// Whether it runs level across the middle of the picture. Two lane lines stay as still, but meet in a point.
+    pub fn is_level(&self) -> bool {
+        let middle = &self.0[COLUMNS * 3 / 8..COLUMNS * 5 / 8];
+        let (highest, lowest) = middle.iter().fold((ROWS, 0), |(highest, lowest), &y| (highest.min(y), lowest.max(y)));
+        lowest < ROWS && lowest - highest <= MOST_TILT_ROWS
     }
 
     /// The cells that the line passes through.

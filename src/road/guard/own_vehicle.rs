@@ -3,6 +3,7 @@
 //! It gathers evidence only while driving. What it finds touches the picture's border, has never been seen as
 //! moving ground, and is released when it moves.
 
+use arrayvec::ArrayVec;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
@@ -17,7 +18,7 @@ const LEAST_DRIVING_S: f64 = 1.5;
 const MEMORY_S: f64 = 3.0;
 const SEARCH_PERIOD_S: f64 = 0.45;
 /// A cell that was road and moving in this share of the looks is ground, for good.
-const GROUND_SHARE: f32 = 0.25;
+const GROUND_SHARE: f32 = 0.45;
 /// A bonnet spans at least this share of the width, and shows an edge along this share of its outline.
 const LEAST_SPAN: f32 = 0.45;
 const LEAST_EDGE_SHARE: f32 = 0.7;
@@ -28,8 +29,9 @@ const BAR_BRIGHTNESS: f32 = 3.26;
 /// Text lies within these rows of the bottom. Its details are this strong, and change by less than this share.
 const TEXT_ROWS: usize = ROWS / 6;
 const TEXT_DETAIL: (f32, f32) = (0.1, 0.4);
-/// A lane line can stand as still as text, but its gradients run one way; this is their most coherence, squared.
-const TEXT_COHERENCE: f32 = 0.25;
+/// A lane line can stand as still as text, but its gradients run one way; those of a word's strokes agree less than this.
+const TEXT_COHERENCE: f32 = 0.4;
+const WORD_STROKES: usize = 8;
 
 /// Means over the last seconds of driving.
 struct Evidence {
@@ -137,9 +139,9 @@ impl OwnVehicle {
             self.ground = self.ground | CellSet::above(simd, &self.evidence.moving_road, GROUND_SHARE);
             let columns = self.columns_between_bars(simd);
             self.bars_and_text = !CellSet::rectangle(columns.clone(), 0..ROWS) | self.find_text(columns.clone());
-            self.bonnet = self.bonnet.or_else(|| self.find_bonnet(columns));
+            self.bonnet = self.bonnet.or_else(|| self.find_bonnet(features, columns));
             self.cells =
-                self.bars_and_text | self.bonnet.map_or(CellSet::EMPTY, |bonnet| bonnet.band(-1..ROWS as isize));
+                self.bars_and_text | self.bonnet.map_or(CellSet::EMPTY, |bonnet| bonnet.band(0..ROWS as isize));
         }
     }
 
@@ -153,33 +155,45 @@ impl OwnVehicle {
         bar..COLUMNS - bar
     }
 
-    fn find_bonnet(&self, columns: std::ops::Range<usize>) -> Option<Outline> {
+    fn find_bonnet(&self, features: &Features, columns: std::ops::Range<usize>) -> Option<Outline> {
         let Evidence { colour, change, road, .. } = &self.evidence;
-        let outline = Outline::trace(colour, road, &self.ground, columns.clone());
+        let outline = Outline::trace(colour, road, columns.clone());
         let middle = CellSet::rectangle(COLUMNS * 2 / 5..COLUMNS * 3 / 5, 0..ROWS);
         let (below, above) = (outline.band(1..ROWS as isize), outline.band(-8..-2) & middle);
         let is_edge = outline.points().count() as f32 >= LEAST_SPAN * columns.len() as f32
-            && outline.0[COLUMNS / 2] < ROWS
-            && outline.share_shown(colour, colour) >= LEAST_EDGE_SHARE;
+            && outline.is_level()
+            && outline.share_shown(&features.planes, colour) >= LEAST_EDGE_SHARE;
         // Behind a lorry the edge that stays is its bumper, with no road above, or its shadow, with road below.
         let is_dead =
-            mean(road, &(below & middle)) < 0.5 || mean(change, &(below & middle)) < 0.5 * mean(change, &above);
+            mean(road, &(below & middle)) < 0.5 || mean(change, &(below & middle)) < 0.3 * mean(change, &above);
         let was_never_ground = 4 * (below & self.ground).count() < below.count();
-        (is_edge && mean(road, &above) > 0.5 && is_dead && was_never_ground).then_some(outline)
+        (is_edge && mean(road, &above) > 0.7 && is_dead && was_never_ground).then_some(outline)
     }
 
     fn find_text(&self, columns: std::ops::Range<usize>) -> CellSet {
-        let Evidence { detail, change, direction, .. } = &self.evidence;
+        let Evidence { detail, change, direction, road, .. } = &self.evidence;
         let band = CellSet::rectangle(columns, ROWS - TEXT_ROWS..ROWS) & !self.ground;
-        let mut strokes = CellSet::EMPTY;
-        for cell in band.indices() {
-            let (size, coherence) = (detail[cell].abs(), direction[0][cell].powi(2) + direction[1][cell].powi(2));
-            let is_stroke = size > TEXT_DETAIL.0 && change[cell] < TEXT_DETAIL.1 * size && coherence < TEXT_COHERENCE;
-            strokes.0[cell / COLUMNS] |= u128::from(is_stroke) << (cell % COLUMNS);
+        let mut text = CellSet::EMPTY;
+        for y in ROWS - TEXT_ROWS..ROWS {
+            let is_stroke = |&x: &usize| {
+                let (size, change) = (detail[y * COLUMNS + x].abs(), change[y * COLUMNS + x]);
+                band.contains(x, y) && size > TEXT_DETAIL.0 && change < TEXT_DETAIL.1 * size
+            };
+            let strokes: ArrayVec<usize, COLUMNS> = (0..COLUMNS).filter(is_stroke).collect();
+            for word in strokes
+                .array_windows::<WORD_STROKES>()
+                .filter(|word| word[WORD_STROKES - 1] - word[0] < 2 * WORD_STROKES)
+            {
+                let mean =
+                    |plane: &Floats| word.iter().map(|x| plane[y * COLUMNS + x]).sum::<f32>() / WORD_STROKES as f32;
+                // A number plate has no road above it.
+                let is_on_road = road[(ROWS - TEXT_ROWS - 4) * COLUMNS + word[WORD_STROKES / 2]] > 0.7;
+                if is_on_road && mean(&direction[0]).hypot(mean(&direction[1])) < TEXT_COHERENCE {
+                    // Digits that tick stand beside those that stay.
+                    text = text | CellSet::rectangle(word[0].saturating_sub(5)..word[WORD_STROKES - 1] + 6, y..y + 1);
+                }
+            }
         }
-        // Letters stand in a row, and digits that tick lie between those that stay.
-        let spread = |bits: u128| (1..=4).fold(bits, |spread, shift| spread | bits << shift | bits >> shift);
-        let lines = CellSet(strokes.0.map(|row| if row.count_ones() >= 5 { spread(row) } else { 0 }));
-        lines.dilated().dilated()
+        text.dilated().dilated()
     }
 }
