@@ -38,7 +38,7 @@ impl Drive {
                 Size::new(frame.width() as usize, frame.height() as usize)?,
                 Stamp::from_seconds(index as f64 / self.fps as f64),
             );
-            model.segment(&Frame::packed(PixelFormat::Rgb, size, &frame, stamp)?, &mut estimate);
+            model.segment(&Frame::packed(PixelFormat::Rgb, size, &frame, stamp)?, &mut estimate)?;
             let covered = layer.pixels().zip(estimate.mask.pixels()).filter(|(over, _)| over[3] > 127);
             let leak = mean(covered.map(|(_, &marked)| f64::from(marked) / 255.0));
             Ok(Seen { mask: estimate.mask.clone(), state: estimate.state, leak })

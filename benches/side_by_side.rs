@@ -12,6 +12,7 @@ use roadseg::cli::hold_frames;
 use roadseg::frame::{FrameBuffer, PixelFormat, Size};
 use roadseg::pipeline::Durations;
 use roadseg::road::{ModelKind, instruction_sets};
+use roadseg::settings::Settings;
 use roadseg::{Estimate, ModelSettings, RoadModel};
 
 const FRAMES: usize = 60;
@@ -52,6 +53,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         }
     }
 
+    let mounted = Settings::parse("calibration.field_of_view_deg = 60\nmount = { height_m = 1.3, pitch_deg = 0 }")?;
+    steps.push(("full with ground outputs, yuyv".into(), segmenting(RoadModel::new(&mounted.mounted_model()?)?, yuyv)));
+
     let mut times = vec![Durations::default(); steps.len()];
     let frames = footage.iter().map(Vec::len).min().unwrap_or(0);
     for _ in 0..ROUNDS {
@@ -75,5 +79,5 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
 fn segmenting(mut model: RoadModel, pictures: &[FrameBuffer]) -> Step<'_> {
     let mut estimate = Estimate::default();
-    Box::new(move |index| model.segment(&pictures[index].frame(), black_box(&mut estimate)))
+    Box::new(move |index| model.segment(&pictures[index].frame(), black_box(&mut estimate)).expect("the rig fits"))
 }

@@ -18,7 +18,10 @@ fn stages(criterion: &mut Criterion) {
         let (mut estimate, mut footage) = (Estimate::default(), pictures.iter().cycle());
         let mut time_frames = |frames: u64| {
             timer.clear();
-            footage.by_ref().take(frames as usize).for_each(|picture| model.segment(&picture.frame(), &mut estimate));
+            footage
+                .by_ref()
+                .take(frames as usize)
+                .for_each(|picture| model.segment(&picture.frame(), &mut estimate).expect("no rig"));
             timer.percentiles()
         };
         let mut group = criterion.benchmark_group(name);

@@ -12,7 +12,7 @@ fn main() -> roadseg::Result<()> {
         let bytes: &[u8] = camera.bytes();
 
         let frame = Frame::packed(PixelFormat::Rgb, size, bytes, Stamp::from_seconds(f64::from(index) / 30.0))?;
-        model.segment(&frame, &mut estimate);
+        model.segment(&frame, &mut estimate)?;
         println!("{}: drivable just ahead: {}", estimate.state, estimate.mask.at(320, 300) == 255);
     }
     Ok(())

@@ -11,7 +11,7 @@
 //!
 //! let mut model = RoadModel::new(&ModelSettings::default())?;
 //! let mut estimate = Estimate::default();
-//! model.segment(&picture.frame(), &mut estimate);
+//! model.segment(&picture.frame(), &mut estimate)?;
 //!
 //! assert_eq!(estimate.state, State::Tracking);
 //! assert_eq!(estimate.mask.at(320, 300), 255);
@@ -20,11 +20,14 @@
 
 #![warn(missing_docs)]
 
+#[cfg(feature = "opencv")]
+pub mod calibrate;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 mod error;
 pub mod frame;
+pub mod geometry;
 #[cfg(feature = "video")]
 mod libav;
 pub mod pipeline;
@@ -33,6 +36,7 @@ pub mod scene;
 pub mod settings;
 pub mod sink;
 pub mod source;
+mod text;
 pub mod train;
 
 pub use error::{Error, Result};

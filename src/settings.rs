@@ -1,19 +1,18 @@
 //! The settings file. Every key is optional, and an unknown one is an error.
 
-use std::fs::File;
-use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::geometry::{CalibrationSettings, GroundSettings, Mount, Rig, VehicleSettings};
 use crate::pipeline::LiveSettings;
 use crate::road::{CellSet, GRID, ModelSettings};
 use crate::source::{CameraSettings, SourceSettings};
+use crate::text::read_text;
 use crate::{Error, Result};
 
 /// The version of the file format that this build reads and writes.
 const FORMAT_VERSION: u32 = 1;
-const LARGEST_FILE_BYTES: u64 = 4 << 20;
 
 /// Everything that a settings file holds.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
@@ -31,6 +30,14 @@ pub struct Settings {
     pub live: LiveSettings,
     /// Recordings.
     pub record: RecordSettings,
+    /// The camera's geometry.
+    pub calibration: CalibrationSettings,
+    /// The camera's place. With none, here or in the calibration file, there are no metres.
+    pub mount: Option<Mount>,
+    /// The vehicle's width and brakes.
+    pub vehicle: VehicleSettings,
+    /// The top-down grid.
+    pub ground: GroundSettings,
 }
 
 /// The `[record]` table.
@@ -43,8 +50,8 @@ pub struct RecordSettings {
 
 impl Default for Settings {
     fn default() -> Self {
-        let (model, source, camera, live, record) = Default::default();
-        Self { version: FORMAT_VERSION, model, source, camera, live, record }
+        let (model, source, camera, live, record, calibration, mount, vehicle, ground) = Default::default();
+        Self { version: FORMAT_VERSION, model, source, camera, live, record, calibration, mount, vehicle, ground }
     }
 }
 
@@ -56,16 +63,21 @@ impl Settings {
         loaded.map_err(|cause| Error::Usage(format!("settings file {}: {cause}", path.display())))
     }
 
-    /// Writes the settings that differ from the defaults as a TOML file, so that the rest follow later releases.
+    /// Writes [`Settings::to_toml`] to a file.
     pub fn save(&self, path: &Path) -> Result<()> {
+        std::fs::write(path, self.to_toml()).map_err(|cause| Error::output(path, cause))
+    }
+
+    /// The settings that differ from the defaults, so that the rest follow later releases.
+    pub fn to_toml(&self) -> String {
         let table = |settings| toml::Table::try_from(settings).expect("settings are tables of plain values");
         let (mut changed, defaults) = (table(self), table(&Self::default()));
         changed.retain(|name, section| {
             let Some(section) = section.as_table_mut() else { return true };
-            section.retain(|key, value| defaults[name].get(key) != Some(value));
+            section.retain(|key, value| defaults.get(name).and_then(|usual| usual.get(key)) != Some(value));
             !section.is_empty()
         });
-        std::fs::write(path, changed.to_string()).map_err(|cause| Error::output(path, cause))
+        changed.to_string()
     }
 
     /// Reads and checks TOML text. Paths in it start at the working directory.
@@ -80,15 +92,27 @@ impl Settings {
             let line: String = text.lines().nth(index).unwrap_or_default().trim().chars().take(80).collect();
             Error::Usage(format!("line {} (`{line}`): {}", index + 1, cause.message()))
         })?;
+        settings.calibration.file = settings.calibration.file.map(|file| within(folder, &file));
         let own_vehicle = &mut settings.model.own_vehicle;
         if let Some(image) = &mut own_vehicle.mask_image {
-            *image = std::path::absolute(folder.join(&image)).map_err(|cause| Error::input(&image, cause))?;
+            *image = within(folder, image);
             own_vehicle.mask_cells = Some(
                 read_cells(image).map_err(|cause| Error::Usage(format!("model.own_vehicle.mask_image: {cause}")))?,
             );
         }
         settings.check()?;
         Ok(settings)
+    }
+
+    /// The model's settings with their rig. This reads the calibration file.
+    pub fn mounted_model(&self) -> Result<ModelSettings> {
+        let rig = Rig::assemble(&self.calibration, self.mount, &self.vehicle, &self.ground)?;
+        Ok(ModelSettings { rig, ..self.model.clone() })
+    }
+
+    /// The files that the settings name.
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.calibration.file.iter().chain(&self.model.own_vehicle.mask_image)
     }
 
     /// Refuses an impossible value by its key.
@@ -101,8 +125,17 @@ impl Settings {
         self.source.check()?;
         self.camera.check()?;
         self.live.check()?;
+        self.calibration.check()?;
+        self.mount.as_ref().map_or(Ok(()), Mount::check)?;
+        self.vehicle.check()?;
+        self.ground.check()?;
         self.model.check()
     }
+}
+
+/// Absolute, so that it stays right in a copy of the settings that is saved elsewhere.
+pub(crate) fn within(folder: &Path, path: &Path) -> PathBuf {
+    std::path::absolute(folder.join(path)).unwrap_or_else(|_| path.into())
 }
 
 /// The cells whose middle is marked in a mask image: nearer its brightest value than black, and not transparent.
@@ -119,14 +152,4 @@ fn read_cells(path: &Path) -> Result<CellSet> {
         2 * level(&image[(middle(x, image.width(), GRID.width()), middle(y, image.height(), GRID.height()))])
             > brightest
     }))
-}
-
-/// A small text file: UTF-8, or UTF-16 with a byte-order mark as Windows tools write it.
-fn read_text(path: &Path) -> std::io::Result<String> {
-    let mut bytes = Vec::new();
-    File::open(path)?.take(LARGEST_FILE_BYTES + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > LARGEST_FILE_BYTES {
-        return Err(std::io::Error::other("it is over 4 MiB, which no settings file is"));
-    }
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }

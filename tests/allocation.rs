@@ -79,7 +79,7 @@ fn nothing_is_allocated_once_warm() {
             frames += 1;
             // Makes each receiver wait once.
             sleep(Duration::from_millis(if frames == 10 { 80 } else { 0 }));
-            model.segment(frame, estimate);
+            model.segment(frame, estimate)
         };
         let (counts, options) = (Arc::<[AtomicU64; 2]>::default(), NodeOptions::default());
         let meter = Meter { seen: 0, counts: counts.clone(), options: options.clone() };

@@ -6,6 +6,7 @@ use clap::Args;
 use serde::Serialize;
 
 use super::footage::hold_frames;
+use super::input::Input;
 use super::stage_timer::StageTimer;
 use super::{Exit, SettingsArgs, terminal};
 use crate::error::check_range;
@@ -87,9 +88,10 @@ impl Sink for Discard {
 }
 
 pub(super) fn run(arguments: &BenchArgs, stages: &StageTimer) -> Result<Exit> {
-    let settings = arguments.settings.load()?;
+    let mut settings = arguments.settings.load()?;
+    Input::identify(&arguments.source)?.supply_geometry(&mut settings);
     arguments.budget_ms.map(|budget| check_range("--budget-ms", budget, 0.0..=60_000.0)).transpose()?;
-    let (model, fps) = (RoadModel::new(&settings.model)?, settings.source.fps());
+    let (model, fps) = (RoadModel::new(&settings.mounted_model()?)?, settings.source.fps());
     let pictures = hold_frames(&arguments.source, &settings, arguments.size, arguments.format, HELD_FRAMES)?;
     let (size, format) = (pictures[0].frame().size(), pictures[0].frame().format());
 
@@ -100,6 +102,7 @@ pub(super) fn run(arguments: &BenchArgs, stages: &StageTimer) -> Result<Exit> {
         // A late frame is measured, not withheld.
         live: LiveSettings { stale_after_ms: Some(600_000), ..settings.live.clone() },
         stop: terminal::stop_on_signals(),
+        ..NodeOptions::default()
     };
     let bar = terminal::progress_bar(Some(frames), "frames");
     let node = Node::start(Paced::new(Looped::new(pictures, fps)), model, vec![Box::new(Discard)], options)?;

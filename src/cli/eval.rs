@@ -55,7 +55,7 @@ struct Results {
 
 pub(super) fn run(arguments: &EvalArgs) -> Result<Exit> {
     let settings = arguments.settings.load()?;
-    let mut model = RoadModel::new(&settings.model)?;
+    let mut model = RoadModel::new(&settings.mounted_model()?)?;
     let sets = arguments.sets.iter().map(|path| LabelledSet::open(path)).collect::<Result<Vec<_>>>()?;
     let folders: Vec<_> = sets
         .iter()

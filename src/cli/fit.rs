@@ -44,7 +44,7 @@ pub(super) fn run(arguments: &FitArgs) -> Result<Exit> {
         return Err(crate::Error::Usage("only the full model has weights to fit; leave out --model stanley".into()));
     }
     let sets = arguments.sets.iter().map(|path| LabelledSet::open(path)).collect::<Result<Vec<_>>>()?;
-    let inputs = sets.iter().flat_map(LabelledSet::files).chain(&arguments.settings.config);
+    let inputs = sets.iter().flat_map(LabelledSet::files).chain(&arguments.settings.config).chain(settings.files());
     let mut outputs = Outputs::new(inputs, arguments.overwrite);
     outputs.claim_file("--out", &arguments.out)?;
     outputs.make_room()?;

@@ -5,6 +5,7 @@ use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
 use crate::frame::{Colour, is_image, list_images};
+use crate::scene::Scene;
 use crate::settings::Settings;
 use crate::source::{
     Camera, Demo, Images, Pipe, RawLayout, Reopening, Rtsp, Source, SourceFormat, SourceSettings, Video, redact_address,
@@ -73,6 +74,15 @@ impl Input {
     /// Whether its frames have a size and format of their own, which no flag can change.
     pub fn has_own_layout(&self) -> bool {
         matches!(self, Self::Images(_) | Self::Video(_) | Self::Rtsp(_))
+    }
+
+    /// The demo knows its own camera and mount, which serve unless the settings give others.
+    pub fn supply_geometry(&self, settings: &mut Settings) {
+        if matches!(self, Self::Demo) && settings.calibration == Default::default() {
+            let camera = Scene::demo().camera;
+            settings.calibration.field_of_view_deg = Some(camera.field_of_view_deg.into());
+            settings.mount.get_or_insert(camera.mount());
+        }
     }
 
     pub fn open(&self, settings: &Settings, pace: Pace) -> Result<Box<dyn Source>> {

@@ -1,10 +1,12 @@
 //! The command line: one file per command.
 
 mod bench;
+mod calibrate;
 mod cameras;
 mod eval;
 mod fit;
 mod footage;
+mod greys;
 mod input;
 mod outputs;
 mod run;
@@ -21,8 +23,10 @@ use clap::{Args, Parser, Subcommand};
 pub use footage::hold_frames;
 pub use stage_timer::StageTimer;
 
+use crate::frame::Size;
+use crate::geometry::LensKind;
 use crate::road::ModelKind;
-use crate::settings::Settings;
+use crate::settings::{Settings, within};
 use crate::{Error, Result};
 
 /// Finds the drivable area in a vehicle camera's frames, learning the road's colour as it goes.
@@ -42,6 +46,7 @@ enum Command {
     Eval(eval::EvalArgs),
     Fit(fit::FitArgs),
     Bench(bench::BenchArgs),
+    Calibrate(calibrate::CalibrateArgs),
     /// List the cameras, their stable paths and their modes
     Cameras,
 }
@@ -58,6 +63,21 @@ struct SettingsArgs {
     /// Frames per second to ask of a camera, or to assume of a source that has no rate [default: 30]
     #[arg(long, value_name = "N")]
     fps: Option<f64>,
+    /// Camera file: ROS, OpenCV, Kalibr or KITTI. With a [mount] in the settings, it gives metres
+    #[arg(long, value_name = "FILE", help_heading = "Calibration")]
+    calibration: Option<PathBuf>,
+    /// Which camera, where the file holds several
+    #[arg(long, value_name = "NAME", help_heading = "Calibration")]
+    camera: Option<String>,
+    /// The lens model, where the file does not say
+    #[arg(long, help_heading = "Calibration")]
+    lens: Option<LensKind>,
+    /// The size that it was calibrated at, where the file does not say
+    #[arg(long, value_name = "WxH", help_heading = "Calibration")]
+    calibration_size: Option<Size>,
+    /// Instead of a file, the horizontal field of view
+    #[arg(long, value_name = "DEGREES", conflicts_with = "calibration", help_heading = "Calibration")]
+    fov: Option<f64>,
 }
 
 impl SettingsArgs {
@@ -65,6 +85,14 @@ impl SettingsArgs {
         let mut settings = self.config.as_deref().map(Settings::load).transpose()?.unwrap_or_default();
         settings.model.kind = self.model.unwrap_or(settings.model.kind);
         settings.source.rate_fps = self.fps.or(settings.source.rate_fps);
+        let calibration = &mut settings.calibration;
+        if self.calibration.is_some() || self.fov.is_some() {
+            let file = self.calibration.as_ref().map(|file| within("".as_ref(), file));
+            (calibration.file, calibration.field_of_view_deg) = (file, self.fov);
+        }
+        calibration.camera = self.camera.clone().or(calibration.camera.take());
+        calibration.lens = self.lens.or(calibration.lens);
+        calibration.size_px = self.calibration_size.or(calibration.size_px);
         settings.check()?;
         Ok(settings)
     }
@@ -86,6 +114,7 @@ pub fn main() -> ExitCode {
     terminal::start_log(cli.verbose, stages.clone());
     let outcome = match cli.command {
         Command::Run(arguments) => run::run(&arguments),
+        Command::Calibrate(arguments) => calibrate::run(&arguments),
         Command::Cameras => cameras::run(),
         Command::Eval(arguments) => eval::run(&arguments),
         Command::Fit(arguments) => fit::run(&arguments),

@@ -58,14 +58,17 @@ pub(super) fn run(arguments: &RunArgs) -> Result<Exit> {
     settings.source.size_px = arguments.size.or(settings.source.size_px);
     settings.source.format = arguments.format.or(settings.source.format);
     settings.source.upside_down |= arguments.upside_down;
-    let mut model = RoadModel::new(&settings.model)?;
     let input = Input::identify(&arguments.source)?;
+    input.supply_geometry(&mut settings);
+    let model_settings = settings.mounted_model()?;
+    let (mut model, has_mount) = (RoadModel::new(&model_settings)?, model_settings.rig.is_some());
+    if !has_mount && settings.calibration != Default::default() {
+        info!("the settings have no [mount], so there are no metres; `roadseg calibrate --mount` finds one");
+    }
     if (arguments.size.is_some() || arguments.format.is_some()) && input.has_own_layout() {
         return Err(Error::Usage("--size and --format apply to cameras and pipes; this source has its own".into()));
     }
-    let outputs = arguments
-        .outputs
-        .claim(&input, arguments.settings.config.iter().chain(&settings.model.own_vehicle.mask_image))?;
+    let outputs = arguments.outputs.claim(&input, arguments.settings.config.iter().chain(settings.files()))?;
     let pace = match (arguments.realtime, arguments.replay) {
         (true, _) => Pace::Realtime,
         (_, true) => Pace::Replay,
@@ -86,12 +89,13 @@ pub(super) fn run(arguments: &RunArgs) -> Result<Exit> {
         if stills {
             model.reset();
         }
-        model.segment(frame, estimate);
+        model.segment(frame, estimate)
     };
     let options = NodeOptions {
         frame_limit: arguments.frames,
         upside_down: settings.source.upside_down,
         live: settings.live,
+        has_mount,
         stop: terminal::stop_on_signals(),
     };
     let bar = terminal::progress_bar(info.frames.into_iter().chain(arguments.frames).min(), "frames");

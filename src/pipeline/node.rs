@@ -74,13 +74,13 @@ impl Node {
         }
         let (captured_inlet, captured_outlet) = lane(1, info.live);
         let (perceived_inlet, perceived_outlet) = lane(1, info.live);
+        let has_mount = options.has_mount;
         node.spawn("publisher", Role::Core, move |shared| {
-            Publisher { feeds, timings: timing_producer, shared }.run(perceived_outlet);
+            Publisher { feeds, timings: timing_producer, has_mount, shared }.run(perceived_outlet);
             Ok(())
         })?;
         node.spawn("perception", Role::Core, move |shared| {
-            perception::run(perception, captured_outlet, perceived_inlet, shared);
-            Ok(())
+            perception::run(perception, captured_outlet, perceived_inlet, shared)
         })?;
         node.spawn("capture", Role::Capture, move |shared| capture::run(source, captured_inlet, &options, shared))?;
         Ok(node)

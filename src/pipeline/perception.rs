@@ -8,6 +8,7 @@ use tracing::trace_span;
 use super::capture::Captured;
 use super::lane::{Inlet, Outlet};
 use super::{POLL_PERIOD, Shared};
+use crate::Result;
 use crate::frame::Frame;
 use crate::road::{Estimate, RoadModel};
 use crate::sink::{Publication, Status};
@@ -15,18 +16,18 @@ use crate::sink::{Publication, Status};
 /// What the perception thread runs: a [`RoadModel`], or a closure around one.
 pub trait Perception: Send {
     /// Writes the estimate for the next frame.
-    fn segment(&mut self, frame: &Frame, estimate: &mut Estimate);
+    fn segment(&mut self, frame: &Frame, estimate: &mut Estimate) -> Result<()>;
 }
 
 impl Perception for RoadModel {
-    fn segment(&mut self, frame: &Frame, estimate: &mut Estimate) {
-        RoadModel::segment(self, frame, estimate);
+    fn segment(&mut self, frame: &Frame, estimate: &mut Estimate) -> Result<()> {
+        RoadModel::segment(self, frame, estimate)
     }
 }
 
-impl<F: FnMut(&Frame, &mut Estimate) + Send> Perception for F {
-    fn segment(&mut self, frame: &Frame, estimate: &mut Estimate) {
-        self(frame, estimate);
+impl<F: FnMut(&Frame, &mut Estimate) -> Result<()> + Send> Perception for F {
+    fn segment(&mut self, frame: &Frame, estimate: &mut Estimate) -> Result<()> {
+        self(frame, estimate)
     }
 }
 
@@ -44,24 +45,25 @@ pub(super) fn run(
     mut outlet: Outlet<Captured>,
     mut inlet: Inlet<Perceived>,
     shared: &Shared,
-) {
+) -> Result<()> {
     // A source may block for good, so a stop is seen here too.
     while let Ok(received) = outlet.receive(POLL_PERIOD) {
         shared.perception_turns.fetch_add(1, Relaxed);
         let Some(Captured { capture, handed_over_at }) = received else {
             if shared.is_stopping() {
-                return;
+                break;
             }
             continue;
         };
         let (started, result, frame) = (Instant::now(), inlet.slot(), capture.picture.frame());
         let Publication { status, origin, estimate, picture } = &mut result.publication;
-        trace_span!("segment").in_scope(|| perception.segment(&frame, estimate));
+        trace_span!("segment").in_scope(|| perception.segment(&frame, estimate))?;
         *status = Status {
             state: estimate.state,
             stamp: frame.stamp,
             size: frame.size(),
             road_fraction: estimate.road_fraction,
+            clearance: estimate.ground.as_ref().map(|ground| ground.clearance),
             segment: started.elapsed(),
             ..Status::default()
         };
@@ -70,8 +72,9 @@ pub(super) fn run(
         result.waited = origin.captured_at.map_or(Duration::ZERO, |at| started - at);
         result.handed_over_at = *handed_over_at;
         if inlet.send().is_err() {
-            return;
+            break;
         }
         shared.dropped_before_publisher.store(inlet.dropped, Relaxed);
     }
+    Ok(())
 }

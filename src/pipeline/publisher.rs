@@ -45,6 +45,7 @@ impl Feed {
 pub(super) struct Publisher<'a> {
     pub feeds: Vec<Feed>,
     pub timings: HeapProd<Timing>,
+    pub has_mount: bool,
     pub shared: &'a Shared,
 }
 
@@ -95,7 +96,8 @@ impl Publisher<'_> {
 
     fn announce_stale(&mut self, last: Status, silence: Duration) {
         let stamp = Stamp(last.stamp.0.saturating_add(silence.as_nanos() as i64));
-        let status = Status { stamp, size: last.size, dropped: self.shared.dropped(), ..Status::default() };
+        let clearance = (self.has_mount || last.clearance.is_some()).then(Default::default);
+        let status = Status { stamp, size: last.size, clearance, dropped: self.shared.dropped(), ..Status::default() };
         for feed in &mut self.feeds {
             if feed.needs >= Needs::Estimate {
                 feed.inlet.slot().estimate.clear(State::Stale, last.size);

@@ -9,6 +9,7 @@ use super::cells::{CellSet, FINE, GRID};
 use super::enlarge::{enlarge_to_mask, enlarge_to_probability};
 use super::vector::{Floats, zeros};
 use crate::frame::{GreyImage, Size};
+use crate::geometry::Ground;
 
 /// The logit of a cell that is certainly not road.
 pub(crate) const NOT_ROAD: f32 = -12.0;
@@ -47,6 +48,8 @@ pub struct Estimate {
     pub patch: CellSet,
     /// The cells that show the vehicle itself, black bars or burnt-in text.
     pub own_vehicle: CellSet,
+    /// With a mount, the road in metres.
+    pub ground: Option<Ground>,
     logits: Floats,
     cells: Size,
 }
@@ -63,6 +66,10 @@ impl Estimate {
     pub fn copy_from(&mut self, other: &Self) {
         (self.state, self.road_fraction, self.patch) = (other.state, other.road_fraction, other.patch);
         self.own_vehicle = other.own_vehicle;
+        match &other.ground {
+            Some(ground) => self.ground.get_or_insert_default().copy_from(ground),
+            None => self.ground = None,
+        }
         self.mask.copy_from(&other.mask);
         self.logits_mut(other.cells).copy_from_slice(&other.logits[..other.cells.area()]);
     }
@@ -71,6 +78,7 @@ impl Estimate {
     pub(crate) fn clear(&mut self, state: State, size: Size) {
         (self.state, self.road_fraction) = (state, 0.0);
         self.mask.reshape(size).fill(0);
+        self.ground.iter_mut().for_each(Ground::clear);
         self.logits_mut(GRID).fill(NOT_ROAD);
     }
 
@@ -93,6 +101,7 @@ impl Default for Estimate {
             mask: GreyImage::default(),
             road_fraction: 0.0,
             patch: CellSet::EMPTY,
+            ground: None,
             own_vehicle: CellSet::EMPTY,
             logits: zeros(FINE.area()),
             cells: GRID,

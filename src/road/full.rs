@@ -24,6 +24,8 @@ const CLEAN_SHARE: f32 = 0.8;
 
 pub(crate) struct Full {
     pub guard: Guard,
+    /// The cells above the horizon, where a mount tells it.
+    pub sky: CellSet,
     half_life_s: f64,
     weights: Weights,
     features: Features,
@@ -40,6 +42,7 @@ impl Full {
     pub fn new(settings: &ModelSettings) -> Self {
         Self {
             guard: Guard::new(settings),
+            sky: CellSet::EMPTY,
             half_life_s: settings.half_life_s,
             weights: settings.weights.clone().unwrap_or_else(Weights::shipped),
             features: Features::new(),
@@ -97,6 +100,7 @@ impl Full {
             context.run(simd, &self.cues, &self.weights.context);
             context.add_output(Output::Road, FUSION_SHARE, &mut self.logits);
         }
+        self.sky.fill(simd, &mut self.logits, NOT_ROAD);
         CellSet::above(simd, &self.logits, 0.0)
     }
 

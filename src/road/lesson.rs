@@ -14,6 +14,8 @@ pub struct Guidance<'a> {
     /// Ground that another sensor has verified, as a mask of any size over the upright picture with 255 on it.
     /// If given, the model learns from that ground and nothing else.
     pub verified_ground: Option<&'a GreyImage>,
+    /// One over the radius of the vehicle's present arc, positive to the left. The clear range follows it.
+    pub curvature_per_m: f64,
 }
 
 /// Where a frame may teach the road's look.

@@ -24,6 +24,7 @@ mod settings;
 mod sight;
 mod smoothing;
 mod stanley;
+mod terrain;
 pub(crate) mod vector;
 mod weights;
 

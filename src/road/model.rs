@@ -11,8 +11,10 @@ use super::reduce::Reduced;
 use super::settings::{ModelKind, ModelSettings};
 use super::sight::is_blind;
 use super::stanley::Stanley;
+use super::terrain::Terrain;
 use crate::Result;
 use crate::frame::{Frame, Size, Stamp};
+use crate::geometry::Rig;
 
 /// The time taken to have passed when stamps repeat or go back.
 const USUAL_PERIOD_S: f64 = 1.0 / 30.0;
@@ -20,11 +22,16 @@ const USUAL_PERIOD_S: f64 = 1.0 / 30.0;
 /// Finds the drivable area in the frames of one camera, and learns the road's colour as it goes.
 pub struct RoadModel {
     level: Level,
-    last: Option<(Stamp, Size)>,
+    last_stamp: Option<Stamp>,
+    size: Option<Size>,
     is_paused: bool,
     reduced: Reduced,
     method: Method,
     threshold_logit: f32,
+    rig: Option<Rig>,
+    terrain: Option<Terrain>,
+    /// Whether the settings place the patch in the picture, whatever the rig says.
+    has_own_patch: bool,
 }
 
 enum Method {
@@ -38,6 +45,18 @@ impl Method {
         match self {
             Self::Full(full) => (*full.guard.patch(), *full.guard.own_vehicle()),
             Self::Stanley(stanley) => (stanley.patch, stanley.own_vehicle),
+        }
+    }
+
+    fn set_view(&mut self, patch: Option<CellSet>, sky: CellSet) {
+        match self {
+            Self::Full(full) => {
+                full.sky = sky;
+                patch.into_iter().for_each(|patch| full.guard.set_usual_patch(patch));
+            }
+            Self::Stanley(stanley) => {
+                (stanley.sky, stanley.patch) = (sky, patch.unwrap_or(stanley.patch) & !stanley.own_vehicle)
+            }
         }
     }
 
@@ -58,7 +77,18 @@ impl RoadModel {
             ModelKind::Stanley => (Method::Stanley(Stanley::new(settings).into()), 0.0),
         };
         let reduced = Reduced::new(settings.kind == ModelKind::Full);
-        Ok(Self { level: Level::new(), last: None, is_paused: false, reduced, method, threshold_logit })
+        Ok(Self {
+            level: Level::new(),
+            last_stamp: None,
+            size: None,
+            is_paused: false,
+            reduced,
+            method,
+            threshold_logit,
+            rig: settings.rig.clone(),
+            terrain: None,
+            has_own_patch: !settings.patch.is_empty(),
+        })
     }
 
     /// The same model on one of [`instruction_sets`](super::instruction_sets).
@@ -87,23 +117,34 @@ impl RoadModel {
 
     /// Forgets every frame, so that the next is taken as unrelated.
     pub fn reset(&mut self) {
-        self.last = None;
+        self.last_stamp = None;
         self.reset_learning();
         self.method.forget_camera();
     }
 
     /// Segments the next frame. It allocates only when the frames' size or format changes.
-    pub fn segment(&mut self, frame: &Frame, estimate: &mut Estimate) {
-        self.segment_guided(frame, &Guidance::default(), estimate);
+    ///
+    /// It fails only with a rig that does not fit the frame, and then claims no road.
+    pub fn segment(&mut self, frame: &Frame, estimate: &mut Estimate) -> Result<()> {
+        self.segment_guided(frame, &Guidance::default(), estimate)
     }
 
     /// Segments the next frame, with what other sensors say about it.
-    pub fn segment_guided(&mut self, frame: &Frame, guidance: &Guidance, estimate: &mut Estimate) {
+    pub fn segment_guided(&mut self, frame: &Frame, guidance: &Guidance, estimate: &mut Estimate) -> Result<()> {
+        if self.size != Some(frame.size()) {
+            self.resize(frame.size()).inspect_err(|_| estimate.clear(State::Blind, frame.size()))?;
+        }
         dispatch!(self.level, simd => self.segment_with(simd, frame, guidance, estimate));
+        match &mut self.terrain {
+            Some(terrain) => trace_span!("ground").in_scope(|| terrain.survey(estimate, guidance.curvature_per_m)),
+            None => estimate.ground = None,
+        }
+        Ok(())
     }
 
     fn segment_with<S: Simd>(&mut self, simd: S, frame: &Frame, guidance: &Guidance, estimate: &mut Estimate) {
-        let elapsed_s = self.advance(frame);
+        let since_last = self.last_stamp.replace(frame.stamp).map(|last| frame.stamp.seconds_since(last));
+        let elapsed_s = since_last.filter(|&seconds| seconds > 0.0).unwrap_or(USUAL_PERIOD_S);
         trace_span!("reduce").in_scope(|| self.reduced.sample(simd, frame));
         let own_vehicle = self.method.places().1;
         let is_blind = trace_span!("sight").in_scope(|| is_blind(simd, &self.reduced.rgb, &own_vehicle));
@@ -123,14 +164,14 @@ impl RoadModel {
         trace_span!("enlarge").in_scope(|| estimate.draw(simd, self.threshold_logit, frame.size()));
     }
 
-    /// Returns the time since the last frame. In a picture of another size, the vehicle may be anywhere.
-    fn advance(&mut self, frame: &Frame) -> f64 {
-        let last = self.last.replace((frame.stamp, frame.size()));
-        if last.is_some_and(|(_, size)| size != frame.size()) {
-            self.method.forget_camera();
+    /// Prepares for frames of a new size, in which the vehicle may be anywhere.
+    fn resize(&mut self, size: Size) -> Result<()> {
+        self.terrain = self.rig.as_ref().map(|rig| Terrain::new(rig, size)).transpose()?;
+        if let Some(terrain) = &self.terrain {
+            self.method.set_view(Some(terrain.patch).filter(|_| !self.has_own_patch), terrain.sky);
         }
-        last.map(|(stamp, _)| frame.stamp.seconds_since(stamp))
-            .filter(|&seconds| seconds > 0.0)
-            .unwrap_or(USUAL_PERIOD_S)
+        self.method.forget_camera();
+        self.size = Some(size);
+        Ok(())
     }
 }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::cells::{COLUMNS, CellSet, ROWS};
 use super::weights::Weights;
 use crate::error::check_range;
+use crate::geometry::Rig;
 use crate::{Error, Result};
 
 /// Which road model runs.
@@ -38,7 +39,7 @@ pub struct Patch {
 impl Patch {
     /// Just ahead of a vehicle whose camera looks level.
     pub const AHEAD: Self = Self { left_fraction: 0.4, right_fraction: 0.6, top_fraction: 0.72, bottom_fraction: 0.88 };
-    const LEAST_CELLS: usize = 16;
+    pub(crate) const LEAST_CELLS: usize = 16;
 
     pub(crate) fn cells(&self) -> CellSet {
         let column = |fraction: f32| (fraction * COLUMNS as f32).round() as usize;
@@ -139,12 +140,15 @@ pub struct ModelSettings {
     /// For `stanley`, the Mahalanobis distance within which a colour is road.
     /// Larger finds more road, and more that only looks like it.
     pub stanley_distance_sigmas: f32,
-    /// Where to learn the road from. With none, [`Patch::AHEAD`], which `full` raises above a bonnet.
+    /// Where to learn the road from. With none, where the rig says or else [`Patch::AHEAD`], which `full` raises above a bonnet.
     pub patch: Vec<Patch>,
     /// The vehicle's own part of the picture.
     pub own_vehicle: OwnVehicleSettings,
     /// For `full`, weights that `roadseg fit` wrote. With none, the shipped ones.
     pub weights: Option<Weights>,
+    /// The camera, its mount and the vehicle, which the other tables of a settings file give. With none, no metres.
+    #[serde(skip)]
+    pub rig: Option<Rig>,
 }
 
 impl Default for ModelSettings {
@@ -159,6 +163,7 @@ impl Default for ModelSettings {
             patch: Vec::new(),
             own_vehicle: OwnVehicleSettings::default(),
             weights: None,
+            rig: None,
         }
     }
 }

@@ -18,13 +18,15 @@ use super::vector::{Floats, LANES, load, splat, store, zeros};
 const FITTED: usize = 3;
 /// A Gaussian is heavy, and marks road, from this share of the heaviest one's mass.
 const HEAVY_SHARE: f64 = 0.25;
-/// Rows above this are taken to be beyond the ground.
+/// With no mount, rows above this are taken to be beyond the ground.
 const HORIZON_ROW: usize = ROWS * 3 / 8;
 
 pub(crate) struct Stanley {
     pub patch: CellSet,
     /// Only as the settings give it; this method finds nothing itself.
     pub own_vehicle: CellSet,
+    /// The cells above the horizon.
+    pub sky: CellSet,
     half_life_s: f64,
     distance_sigmas: f32,
     features: [Floats; 3],
@@ -38,6 +40,7 @@ impl Stanley {
         Self {
             patch: settings.patch_cells() & !own_vehicle,
             own_vehicle,
+            sky: CellSet::rectangle(0..COLUMNS, 0..HORIZON_ROW),
             half_life_s: settings.half_life_s,
             distance_sigmas: settings.stanley_distance_sigmas,
             features: std::array::from_fn(|_| zeros(CELLS)),
@@ -82,14 +85,16 @@ impl Stanley {
         let scorers: Components<_> = heavy.map(Moments::scorer).collect();
 
         let mut similar = CellSet::EMPTY;
-        logits[..HORIZON_ROW * COLUMNS].fill(-1.0);
-        for at in (HORIZON_ROW * COLUMNS..CELLS).step_by(LANES) {
+        let first = COLUMNS * self.sky.0.iter().take_while(|&&row| row == u128::MAX).count();
+        logits[..first].fill(-1.0);
+        for at in (first..CELLS).step_by(LANES) {
             let distance = nearest(&scorers, &load_features(simd, &self.features, at)).sqrt();
             let margin = -distance + self.distance_sigmas;
             similar.set_lane_bits(at, margin.simd_gt(0.0).to_bitmask());
             store(margin, logits, at);
         }
-        let road = (similar.dilated().eroded().eroded().dilated() & !self.own_vehicle).connected_to(&self.patch);
+        let road =
+            (similar.dilated().eroded().eroded().dilated() & !(self.own_vehicle | self.sky)).connected_to(&self.patch);
 
         // The margin places the edge between cells; where cleaning overruled it, only the sign is known.
         for at in (0..CELLS).step_by(LANES) {

@@ -12,6 +12,8 @@ use std::ops::Range;
 pub use ground::Surface;
 pub use things::{Shape, Thing};
 
+use crate::geometry::Mount;
+
 /// The label of a drivable pixel.
 pub const ROAD: u8 = 255;
 /// The label of a pixel that does not count.
@@ -33,6 +35,13 @@ pub struct SceneCamera {
     pub pitch_deg: f32,
     /// The horizontal field of view.
     pub field_of_view_deg: f32,
+}
+
+impl SceneCamera {
+    /// Its true mount.
+    pub fn mount(&self) -> Mount {
+        Mount { height_m: self.height_m.into(), pitch_deg: self.pitch_deg.into(), ..Mount::default() }
+    }
 }
 
 /// A road on flat ground. Places are metres `along` it and `across` from its centre line, right positive.

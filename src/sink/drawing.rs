@@ -1,10 +1,10 @@
 //! Paints a publication over its frame.
 
-use opencv::core::{Mat, Point, Rect, Scalar, Vec3b};
-use opencv::imgproc::{self, FONT_HERSHEY_SIMPLEX, LINE_8, LINE_AA};
-use opencv::prelude::*;
+use opencv::core::{Mat, Point, Vec3b};
+use opencv::imgproc::{self, LINE_8};
 
-use super::{Publication, Status};
+use super::pen::{Canvas, label, scalar};
+use super::{Publication, Status, inset};
 use crate::frame::{FrameBuffer, GreyImage, PixelFormat, Size};
 use crate::libav::Converter;
 use crate::road::{CellSet, GRID, State};
@@ -54,25 +54,21 @@ fn tint(pixels: &mut [u8], size: Size, mask: &GreyImage) {
     }
 }
 
-fn scalar([red, green, blue]: [u8; 3]) -> Scalar {
-    Scalar::new(red.into(), green.into(), blue.into(), 0.0)
-}
-
 fn annotate(pixels: &mut [u8], size: Size, publication: &Publication) -> opencv::Result<()> {
     let mut canvas = Mat::new_rows_cols_with_bytes_mut::<Vec3b>(size.height() as i32, size.width() as i32, pixels)?;
     if !publication.is_stale() {
         outline(&mut canvas, size, &publication.estimate.own_vehicle, OWN_VEHICLE)?;
         outline(&mut canvas, size, &publication.estimate.patch, PATCH)?;
     }
-    caption(&mut canvas, size, &publication.status)
+    let text_scale = (size.width().max(size.height()) as f64 / 1250.0).max(0.35);
+    if let Some(ground) = &publication.estimate.ground {
+        inset::draw(&mut canvas, ground, text_scale)?;
+    }
+    let (text, colour) = caption(&publication.status);
+    label(&mut canvas, &text, Point::default(), 0, text_scale, colour).map(drop)
 }
 
-fn outline(
-    canvas: &mut (impl MatTrait + opencv::core::ToInputOutputArray),
-    size: Size,
-    cells: &CellSet,
-    colour: [u8; 3],
-) -> opencv::Result<()> {
+fn outline(canvas: &mut Canvas, size: Size, cells: &CellSet, colour: [u8; 3]) -> opencv::Result<()> {
     let corner = |x: usize, y: usize| {
         Point::new((x * size.width() / GRID.width()) as i32, (y * size.height() / GRID.height()) as i32)
     };
@@ -89,23 +85,11 @@ fn outline(
     Ok(())
 }
 
-fn caption(
-    canvas: &mut (impl MatTrait + opencv::core::ToInputOutputArray),
-    size: Size,
-    status: &Status,
-) -> opencv::Result<()> {
-    let (text, colour) = match status.state {
+fn caption(status: &Status) -> (String, [u8; 3]) {
+    let text = format!("{}   {:.1} ms", status.state, status.latency.as_secs_f64() * 1e3);
+    match status.state {
         State::Stale => ("stale: no fresh frame".into(), [255, 110, 100]),
-        state => (
-            format!("{state}   {:.1} ms", status.latency.as_secs_f64() * 1e3),
-            if state == State::Tracking { [255; 3] } else { [255, 180, 60] },
-        ),
-    };
-    let scale = (size.width().max(size.height()) as f64 / 1250.0).max(0.35);
-    let (thickness, margin) = ((1.6 * scale).round().max(1.0) as i32, (14.0 * scale) as i32);
-    let extent = imgproc::get_text_size(&text, FONT_HERSHEY_SIMPLEX, scale, thickness, &mut 0)?;
-    let panel = Rect::new(0, 0, extent.width + 2 * margin, extent.height + 2 * margin);
-    imgproc::rectangle(canvas, panel, scalar([24, 26, 30]), imgproc::FILLED, LINE_8, 0)?;
-    let origin = Point::new(margin, margin + extent.height - thickness);
-    imgproc::put_text(canvas, &text, origin, FONT_HERSHEY_SIMPLEX, scale, scalar(colour), thickness, LINE_AA, false)
+        State::Tracking => (text, [255; 3]),
+        State::Blocked | State::Blind => (text, [255, 180, 60]),
+    }
 }

@@ -7,7 +7,11 @@ mod durable;
 mod encoder;
 mod images;
 #[cfg(all(feature = "video", feature = "opencv"))]
+mod inset;
+#[cfg(all(feature = "video", feature = "opencv"))]
 mod overlay;
+#[cfg(all(feature = "video", feature = "opencv"))]
+mod pen;
 #[cfg(feature = "video")]
 mod recording;
 mod report;
@@ -26,6 +30,7 @@ pub use stream::MaskStream;
 
 use crate::Result;
 use crate::frame::{FrameBuffer, Size, Stamp};
+use crate::geometry::Clearance;
 use crate::road::{Estimate, State};
 use crate::source::Origin;
 
@@ -72,6 +77,8 @@ pub struct Status {
     pub size: Size,
     /// The share of the mask that is drivable.
     pub road_fraction: f32,
+    /// With a mount, the clear range and the speed limit; zeros unless tracking.
+    pub clearance: Option<Clearance>,
     /// From frame in hand to full-size mask.
     pub segment: Duration,
     /// From capture to hand-over to the sinks.

@@ -19,11 +19,16 @@ struct Line {
     segment_us: Option<u128>,
     latency_us: Option<u128>,
     dropped: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    clear_range_m: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    speed_limit_mps: Option<f64>,
 }
 
 /// Appends the publication's JSON line, with its line end.
 pub(super) fn append_line(publication: &Publication, bytes: &mut Vec<u8>) {
     let (status, origin, fresh) = (&publication.status, &publication.origin, !publication.is_stale());
+    let rounded_down = |value: f64| (value * 1000.0).floor() / 1000.0;
     let line = Line {
         frame: fresh.then_some(origin.number),
         stamp_ns: status.stamp,
@@ -33,6 +38,8 @@ pub(super) fn append_line(publication: &Publication, bytes: &mut Vec<u8>) {
         segment_us: fresh.then_some(status.segment.as_micros()),
         latency_us: fresh.then_some(status.latency.as_micros()),
         dropped: status.dropped,
+        clear_range_m: status.clearance.map(|clearance| rounded_down(clearance.range_m)),
+        speed_limit_mps: status.clearance.map(|clearance| rounded_down(clearance.speed_limit_mps)),
     };
     serde_json::to_writer(&mut *bytes, &line).expect("numbers and names always serialise");
     bytes.push(b'\n');

@@ -36,7 +36,7 @@ pub fn evaluate(model: &mut RoadModel, set: &LabelledSet, fps: Option<f64>, wors
         if fps.is_none() || index == 0 {
             model.reset();
         }
-        model.segment(&picture.frame(), &mut estimate);
+        model.segment(&picture.frame(), &mut estimate)?;
         estimate.probability(&mut probability);
         tally.add_probability(&probability, &labels);
         let iou = tally.add(&estimate.mask, &labels);

@@ -145,7 +145,7 @@ fn flat_pictures_and_wild_stamps_leave_the_model_sound() {
             let mut flat = FrameBuffer::default();
             flat.copy_from(&shot.retouched(|pixel, _, y| if y > 0.6 { [level; 3] } else { pixel }).picture.frame());
             flat.stamp = Stamp(stamp);
-            model.segment(&flat.frame(), &mut estimate);
+            model.segment(&flat.frame(), &mut estimate).unwrap();
             assert!((0.0..=1.0).contains(&estimate.road_fraction));
         }
         let figures = score(&mut model, drive(&Scene::demo(), 20.0, 20, 10.0));

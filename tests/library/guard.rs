@@ -283,7 +283,7 @@ fn has_learned_gravel(mut prepare: impl FnMut(&mut RoadModel), guidance: Guidanc
     let (scene, mut model, mut estimate) = (open_road(), model(ModelKind::Stanley), Estimate::default());
     Shot::of(&scene, 0.0, 0.0, SIZE).through(&mut model);
     prepare(&mut model);
-    model.segment_guided(&Shot::of(&scene, 170.0, 1.0, SIZE).picture.frame(), &guidance, &mut estimate);
+    model.segment_guided(&Shot::of(&scene, 170.0, 1.0, SIZE).picture.frame(), &guidance, &mut estimate).unwrap();
     estimate.road_fraction > 0.15
 }
 

@@ -70,7 +70,7 @@ fn two_replays_are_identical_and_equal_a_plain_loop() {
             (Demo::new(SIZE, 3.0), model(kind), Capture::default(), Estimate::default());
         let mut expected = Vec::new();
         while demo.read(&mut capture).unwrap() == Reading::Frame {
-            plain.segment(&capture.picture.frame(), &mut estimate);
+            plain.segment(&capture.picture.frame(), &mut estimate).unwrap();
             expected.push(estimate.mask.clone());
         }
         assert_eq!(expected.len(), 60);
@@ -118,7 +118,7 @@ fn after_perception_is_held_up_the_next_mask_is_of_the_newest_frame() {
     let held_up = move |frame: &Frame, estimate: &mut Estimate| {
         // Meets the test once on entering and once on leaving, until the gate is gone.
         let _ = (gated.recv(), gated.recv());
-        model.segment(frame, estimate);
+        model.segment(frame, estimate)
     };
     let options = stale_after(Duration::from_millis(500));
     let (node, trigger) = start_live(held_up, vec![sink], options);

@@ -38,7 +38,7 @@ impl Shot {
 
     pub fn through(&self, model: &mut RoadModel) -> Estimate {
         let mut estimate = Estimate::default();
-        model.segment(&self.picture.frame(), &mut estimate);
+        model.segment(&self.picture.frame(), &mut estimate).unwrap();
         estimate
     }
 }

@@ -41,7 +41,8 @@ impl Guard {
     pub fn new(settings: &ModelSettings) -> Self {
         let mut guard = Self {
             usual_patch: settings.patch_cells(),
-            patch_may_move: settings.patch.is_empty(),
+            patch_may_move: settings.patch.is_empty()
+                && settings.rig.as_ref().is_none_or(|rig| rig.ground.patch_range_m.is_none()),
             patch: CellSet::EMPTY,
             own_vehicle: settings.own_vehicle.given_cells().ok_or_else(OwnVehicle::new),
             motion: Motion::new(),
@@ -59,6 +60,11 @@ impl Guard {
         }
         self.place_patch();
         self.distrust_memory();
+    }
+
+    pub fn set_usual_patch(&mut self, patch: CellSet) {
+        self.usual_patch = patch;
+        self.place_patch();
     }
 
     pub fn distrust_memory(&mut self) {
@@ -123,7 +129,7 @@ impl Guard {
         let patch = covered.map_or(usual, |covered| {
             let height = (end - top).saturating_sub((end - covered) / 2).max(5);
             let across = columns.trailing_zeros() as usize..COLUMNS - columns.leading_zeros() as usize;
-            CellSet::rectangle(across, covered - height..covered)
+            CellSet::rectangle(across, covered.saturating_sub(height)..covered)
         });
         self.patch = patch & !*self.own_vehicle();
     }

@@ -45,11 +45,9 @@ impl Outline {
         let (mut edges, mut worth) = ([[0.0; CANDIDATES]; COLUMNS], [[0.0; CANDIDATES]; COLUMNS]);
         for x in columns.clone() {
             for y in HIGHEST_ROW..ROWS {
-                
                 let road_ends = road[(y - 2) * COLUMNS + x] - road[(y + 1).min(ROWS - 1) * COLUMNS + x];
                 edges[x][y - HIGHEST_ROW] = strength(steps(colour, x, y)).min(EDGE.1) - EDGE.0;
-                worth[x][y - HIGHEST_ROW] =
-                    edges[x][y - HIGHEST_ROW] + ROAD_END_WORTH * road_ends ;
+                worth[x][y - HIGHEST_ROW] = edges[x][y - HIGHEST_ROW] + ROAD_END_WORTH * road_ends;
             }
         }
         let first = Self::best(columns.clone(), |x, candidate| worth[x][candidate]);

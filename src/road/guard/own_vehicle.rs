@@ -166,7 +166,8 @@ impl OwnVehicle {
         // Behind a lorry the edge that stays is its bumper, with no road above, or its shadow, with road below.
         let is_dead =
             mean(road, &(below & middle)) < 0.5 || mean(change, &(below & middle)) < 0.3 * mean(change, &above);
-        let was_never_ground = 4 * (below & self.ground).count() < below.count();
+        // Reflections of passing trees can pass for ground, so some of it may have seemed so.
+        let was_never_ground = 5 * (below & self.ground).count() < 2 * below.count();
         (is_edge && mean(road, &above) > 0.7 && is_dead && was_never_ground).then_some(outline)
     }
 

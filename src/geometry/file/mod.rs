@@ -1,0 +1,130 @@
+//! Calibration files as ROS, OpenCV, Kalibr and KITTI write them. What a file does not say is asked for.
+
+mod keys;
+mod kitti;
+mod tree;
+
+use std::path::Path;
+
+use nalgebra::Matrix3;
+
+use super::camera::Intrinsics;
+use super::lens::{Lens, LensKind};
+use super::mount::Mount;
+use super::settings::CalibrationSettings;
+use crate::frame::Size;
+use crate::text::read_text;
+use crate::{Error, Result};
+
+/// What a calibration file says of one camera.
+#[derive(Clone, Copy, Debug)]
+pub struct CalibrationFile {
+    /// The camera.
+    pub intrinsics: Intrinsics,
+    /// Its mount; only KITTI's road files have one.
+    pub mount: Option<Mount>,
+}
+
+/// One camera of a file, as far as the file describes it.
+struct Entry {
+    matrix: Matrix3<f64>,
+    distortion: Vec<f64>,
+    lens: Option<LensKind>,
+    size: Option<Size>,
+    mount: Option<Mount>,
+}
+
+/// Each camera by its name. One that cannot be read matters only if it is chosen.
+type Entries = Vec<(String, Result<Entry, String>)>;
+
+/// Reads a file. `hints` gives the camera, the lens and the size where the file leaves them open.
+pub fn read_calibration(path: &Path, hints: &CalibrationSettings) -> Result<CalibrationFile> {
+    let read = read_text(path).map_err(|cause| cause.to_string()).and_then(|text| interpret(&text, hints));
+    read.map_err(|cause| Error::Usage(format!("calibration file {}: {cause}", path.display())))
+}
+
+fn interpret(text: &str, hints: &CalibrationSettings) -> Result<CalibrationFile, String> {
+    let tree = tree::parse(text)?;
+    let entries = if tree.contains_key("P0") || tree.contains_key("P_rect_00") {
+        kitti::entries(&tree)
+    } else {
+        keys::entries(&tree)
+    };
+    let names = entries.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(", ");
+    let entry = match (&entries[..], &hints.camera) {
+        ([], _) => return Err("it holds no camera matrix; ROS, OpenCV, Kalibr and KITTI files can be read".into()),
+        ([(_, only)], None) => only,
+        (_, None) => {
+            return Err(format!("it holds the cameras {names}; choose one with --camera or calibration.camera"));
+        }
+        (_, Some(wanted)) => {
+            &entries
+                .iter()
+                .find(|(name, _)| name == wanted)
+                .ok_or(format!("it has no camera {wanted}, only {names}"))?
+                .1
+        }
+    };
+    let entry = entry.as_ref()?;
+
+    let size = agree(entry.size, hints.size_px, "size_px")?;
+    let size =
+        size.ok_or("it does not say the size of its pictures; give --calibration-size or calibration.size_px")?;
+    let lens = lens(agree(entry.lens, hints.lens, "lens")?, &entry.distortion)?;
+    Ok(CalibrationFile {
+        intrinsics: Intrinsics::new(size, entry.matrix, lens).map_err(|cause| cause.to_string())?,
+        mount: entry.mount,
+    })
+}
+
+fn agree<T: PartialEq>(in_file: Option<T>, hinted: Option<T>, key: &str) -> Result<Option<T>, String> {
+    match (in_file, hinted) {
+        (Some(in_file), Some(hinted)) if in_file != hinted => {
+            Err(format!("it contradicts calibration.{key}; leave that out"))
+        }
+        (in_file, hinted) => Ok(in_file.or(hinted)),
+    }
+}
+
+fn lens(kind: Option<LensKind>, distortion: &[f64]) -> Result<Lens, String> {
+    match (kind, distortion.len()) {
+        (Some(LensKind::Fisheye), 4) => Ok(Lens::Fisheye(std::array::from_fn(|index| distortion[index]))),
+        (Some(LensKind::Fisheye), count) => Err(format!("a fisheye lens has 4 distortion coefficients, not {count}")),
+        (None, 0 | 4) => {
+            Err("it does not say whether its lens is pinhole or fisheye; give --lens or calibration.lens".into())
+        }
+        (_, 0 | 4 | 5 | 8 | 12 | 14) if distortion.iter().skip(8).all(|&coefficient| coefficient == 0.0) => {
+            Ok(Lens::Pinhole(std::array::from_fn(|index| distortion.get(index).copied().unwrap_or(0.0))))
+        }
+        (_, 12 | 14) => {
+            Err("it uses OpenCV's thin-prism or tilt terms, which cannot be read; calibrate without them".into())
+        }
+        (_, count) => Err(format!("no lens model has {count} distortion coefficients")),
+    }
+}
+
+/// The camera as the text of a ROS `camera_info` file.
+pub fn write_ros_yaml(camera: &Intrinsics) -> String {
+    let (model, distortion) = match camera.lens() {
+        Lens::Pinhole(coefficients) if coefficients[5..] == [0.0; 3] => ("plumb_bob", &coefficients[..5]),
+        Lens::Pinhole(coefficients) => ("rational_polynomial", &coefficients[..]),
+        Lens::Fisheye(coefficients) => ("equidistant", &coefficients[..]),
+    };
+    let matrix = |name: &str, rows: usize, data: &[f64]| {
+        let numbers: Vec<_> = data.iter().map(|value| format!("{value:.9}")).collect();
+        format!("{name}:\n  rows: {rows}\n  cols: {}\n  data: [{}]\n", data.len() / rows, numbers.join(", "))
+    };
+    [
+        format!(
+            "image_width: {}\nimage_height: {}\ncamera_name: camera\n",
+            camera.size().width(),
+            camera.size().height()
+        ),
+        matrix("camera_matrix", 3, camera.matrix().transpose().as_slice()),
+        format!("distortion_model: {model}\n"),
+        matrix("distortion_coefficients", 1, distortion),
+        matrix("rectification_matrix", 3, Matrix3::identity().as_slice()),
+        matrix("projection_matrix", 3, camera.matrix().insert_column(3, 0.0).transpose().as_slice()),
+    ]
+    .concat()
+}

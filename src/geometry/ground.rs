@@ -1,0 +1,87 @@
+//! What one frame says of the ground, in the vehicle's axes.
+
+use nalgebra::Point2;
+
+use super::corridor::Clearance;
+
+/// One cell of the top-down grid.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Cell {
+    /// Out of view, behind something, or too far for the pixels to resolve.
+    #[default]
+    Unknown,
+    /// Seen, and road.
+    Drivable,
+    /// Where the road ends: a verge, or the foot of an obstacle.
+    NotDrivable,
+}
+
+/// How the road ends along one bearing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Reach {
+    /// No ground is seen this way, or the node cannot see.
+    #[default]
+    Unseen,
+    /// The nearest ground in view is already not road; the edge is somewhere nearer.
+    NoRoad,
+    /// The road ends at a real edge.
+    Edge,
+    /// It is road as far as the view goes.
+    EndOfView,
+}
+
+/// The road along one bearing from the point under the camera.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Ray {
+    /// From straight ahead; positive is left.
+    pub bearing_rad: f32,
+    /// The nearest ground in view.
+    pub near_m: f32,
+    /// The farthest road that is seen without a break; `near_m` if there is none.
+    pub range_m: f32,
+    /// What ends it.
+    pub reach: Reach,
+}
+
+/// The ground outputs of one frame.
+#[derive(Clone, Debug, Default)]
+pub struct Ground {
+    /// The clear range and the speed limit.
+    pub clearance: Clearance,
+    /// The road's edge at even steps of bearing, from right to left.
+    pub rays: Vec<Ray>,
+    /// The point under the camera, where the rays start.
+    pub foot_m: Point2<f64>,
+    /// The grid, as in a ROS `OccupancyGrid`: x runs fastest.
+    pub cells: Vec<Cell>,
+    /// The number of cells along x and along y.
+    pub grid_size: [usize; 2],
+    /// The side of a cell.
+    pub cell_m: f64,
+    /// The grid's corner of least x and y.
+    pub corner_m: Point2<f64>,
+}
+
+impl Ground {
+    /// The cell that holds a point; unknown outside the grid.
+    pub fn at(&self, point_m: &Point2<f64>) -> Cell {
+        let (place, [along, across]) = ((point_m - self.corner_m) / self.cell_m, self.grid_size);
+        let is_within = (0.0..along as f64).contains(&place.x) && (0.0..across as f64).contains(&place.y);
+        if is_within { self.cells[place.y as usize * along + place.x as usize] } else { Cell::Unknown }
+    }
+
+    /// Becomes a copy of `other`, reusing its own memory.
+    pub fn copy_from(&mut self, other: &Self) {
+        let (mut rays, mut cells) = (std::mem::take(&mut self.rays), std::mem::take(&mut self.cells));
+        rays.clone_from(&other.rays);
+        cells.clone_from(&other.cells);
+        *self = Self { rays, cells, ..*other };
+    }
+
+    /// Knows nothing, and allows no speed.
+    pub(crate) fn clear(&mut self) {
+        self.clearance.stop();
+        self.cells.fill(Cell::Unknown);
+        self.rays.iter_mut().for_each(|ray| (ray.range_m, ray.reach) = (ray.near_m, Reach::Unseen));
+    }
+}

@@ -1,0 +1,60 @@
+//! Where the camera sits on the vehicle.
+
+use nalgebra::{IsometryMatrix3, Matrix3, Rotation3, Translation3};
+use serde::{Deserialize, Serialize};
+
+use crate::Result;
+use crate::error::check_range;
+
+/// The `[mount]` table: the camera's place in the vehicle's axes, and its turns as ROS counts them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Mount {
+    /// Height above the ground.
+    pub height_m: f64,
+    /// Positive looks down. It has no default, because one degree moves a range of 20 m by a quarter.
+    pub pitch_deg: f64,
+    /// Positive lowers the camera's right side.
+    #[serde(default)]
+    pub roll_deg: f64,
+    /// Positive looks left.
+    #[serde(default)]
+    pub yaw_deg: f64,
+    /// Ahead of the vehicle's origin.
+    #[serde(default)]
+    pub forward_m: f64,
+    /// Left of the vehicle's middle.
+    #[serde(default)]
+    pub left_m: f64,
+}
+
+/// The optical axes of a camera that looks straight ahead.
+pub(super) fn level_from_optical() -> Rotation3<f64> {
+    Rotation3::from_matrix_unchecked(Matrix3::new(0.0, 0.0, 1.0, -1.0, 0.0, 0.0, 0.0, -1.0, 0.0))
+}
+
+impl Mount {
+    /// The camera's pose.
+    pub fn vehicle_from_optical(&self) -> IsometryMatrix3<f64> {
+        let [roll, pitch, yaw] = [self.roll_deg, self.pitch_deg, self.yaw_deg].map(f64::to_radians);
+        let place = Translation3::new(self.forward_m, self.left_m, self.height_m);
+        IsometryMatrix3::from_parts(place, Rotation3::from_euler_angles(roll, pitch, yaw) * level_from_optical())
+    }
+
+    /// The mount that has this pose.
+    pub fn from_pose(vehicle_from_optical: &IsometryMatrix3<f64>) -> Self {
+        let (roll, pitch, yaw) = (vehicle_from_optical.rotation * level_from_optical().inverse()).euler_angles();
+        let ([roll_deg, pitch_deg, yaw_deg], place) =
+            ([roll, pitch, yaw].map(f64::to_degrees), vehicle_from_optical.translation);
+        Self { height_m: place.z, pitch_deg, roll_deg, yaw_deg, forward_m: place.x, left_m: place.y }
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        check_range("mount.height_m", self.height_m, 0.03..=10.0)?;
+        check_range("mount.pitch_deg", self.pitch_deg, -30.0..=80.0)?;
+        check_range("mount.roll_deg", self.roll_deg, -45.0..=45.0)?;
+        check_range("mount.yaw_deg", self.yaw_deg, -45.0..=45.0)?;
+        check_range("mount.forward_m", self.forward_m, -20.0..=20.0)?;
+        check_range("mount.left_m", self.left_m, -5.0..=5.0)
+    }
+}

@@ -1,0 +1,189 @@
+//! The `[calibration]`, `[vehicle]` and `[ground]` tables of the settings file.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::camera::Intrinsics;
+use super::file::read_calibration;
+use super::lens::LensKind;
+use super::mount::Mount;
+use super::view::View;
+use crate::error::check_range;
+use crate::frame::Size;
+use crate::{Error, Result};
+
+/// Where the camera's geometry comes from: a file, or just a field of view.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct CalibrationSettings {
+    /// A ROS, OpenCV, Kalibr or KITTI file. Its path starts at the settings file.
+    pub file: Option<PathBuf>,
+    /// Which camera, where the file holds several.
+    pub camera: Option<String>,
+    /// The lens model, where the file does not say.
+    pub lens: Option<LensKind>,
+    /// The size that it was calibrated at, where the file does not say.
+    pub size_px: Option<Size>,
+    /// Instead of a file: the horizontal field of view of a lens with no distortion.
+    pub field_of_view_deg: Option<f64>,
+}
+
+/// The vehicle's width and brakes.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct VehicleSettings {
+    /// The width of the corridor that must be clear.
+    pub width_m: f64,
+    /// How far ahead of the origin the vehicle's front is; ranges count from there. If not given, at the camera.
+    pub front_m: Option<f64>,
+    /// The braking that it can rely on, on its worst surface.
+    pub deceleration_mps2: f64,
+    /// The time from a frame's capture to full braking.
+    pub reaction_time_s: f64,
+    /// The speed limit when the way is clear.
+    pub top_speed_mps: f64,
+}
+
+impl Default for VehicleSettings {
+    fn default() -> Self {
+        Self { width_m: 1.8, front_m: None, deceleration_mps2: 2.0, reaction_time_s: 0.5, top_speed_mps: 10.0 }
+    }
+}
+
+/// The top-down grid, and the training patch in metres ahead of the camera.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct GroundSettings {
+    /// The side of a cell. Smaller shows more, and the time grows with the number of cells.
+    pub cell_m: f64,
+    /// How far ahead of the camera the grid and every range reach, at most.
+    pub length_m: f64,
+    /// How wide the grid is.
+    pub width_m: f64,
+    /// The near and far ends of the patch. If not given, it starts a little beyond the nearest ground in view.
+    pub patch_range_m: Option<[f64; 2]>,
+    /// The width of the patch. If not given, the vehicle's, or the camera's height if that is less.
+    pub patch_width_m: Option<f64>,
+}
+
+impl Default for GroundSettings {
+    fn default() -> Self {
+        Self { cell_m: 0.25, length_m: 50.0, width_m: 24.0, patch_range_m: None, patch_width_m: None }
+    }
+}
+
+impl GroundSettings {
+    const MOST_CELLS: f64 = 1e6;
+
+    pub(crate) fn check(&self) -> Result<()> {
+        check_range("ground.cell_m", self.cell_m, 0.005..=5.0)?;
+        check_range("ground.length_m", self.length_m, self.cell_m..=500.0)?;
+        check_range("ground.width_m", self.width_m, self.cell_m..=500.0)?;
+        let cells = (self.length_m * self.width_m / self.cell_m.powi(2)).round();
+        check_range(
+            "the number of cells (ground.length_m by ground.width_m, in ground.cell_m)",
+            cells,
+            1.0..=Self::MOST_CELLS,
+        )?;
+        if let Some([near, far]) = self.patch_range_m {
+            check_range("the near end of ground.patch_range_m", near, 0.0..=100.0)?;
+            check_range("the far end of ground.patch_range_m", far, near..=100.0)?;
+        }
+        self.patch_width_m.map_or(Ok(()), |width| check_range("ground.patch_width_m", width, 0.01..=20.0))
+    }
+}
+
+impl VehicleSettings {
+    pub(crate) fn check(&self) -> Result<()> {
+        check_range("vehicle.width_m", self.width_m, 0.05..=10.0)?;
+        self.front_m.map_or(Ok(()), |front| check_range("vehicle.front_m", front, -20.0..=20.0))?;
+        check_range("vehicle.deceleration_mps2", self.deceleration_mps2, 0.01..=15.0)?;
+        check_range("vehicle.reaction_time_s", self.reaction_time_s, 0.0..=10.0)?;
+        check_range("vehicle.top_speed_mps", self.top_speed_mps, 0.01..=100.0)
+    }
+
+    /// The speed from which it stops within `range_m`.
+    pub fn speed_limit_mps(&self, range_m: f64) -> f64 {
+        let lost = self.deceleration_mps2 * self.reaction_time_s;
+        ((lost * lost + 2.0 * self.deceleration_mps2 * range_m).sqrt() - lost).clamp(0.0, self.top_speed_mps)
+    }
+}
+
+impl CalibrationSettings {
+    pub(crate) fn check(&self) -> Result<()> {
+        if self.file.is_some() && self.field_of_view_deg.is_some() {
+            return Err(Error::Usage(
+                "calibration.file and calibration.field_of_view_deg are both given; keep one".into(),
+            ));
+        }
+        self.field_of_view_deg.map_or(Ok(()), |angle| check_range("calibration.field_of_view_deg", angle, 10.0..=150.0))
+    }
+
+    /// The camera for frames of `size`.
+    pub fn intrinsics(&self, size: Size) -> Result<Intrinsics> {
+        match (&self.file, self.field_of_view_deg) {
+            (Some(path), _) => read_calibration(path, self)?.intrinsics.scaled_to(size),
+            (None, Some(angle)) => Intrinsics::from_field_of_view(size, angle),
+            (None, None) => Err(missing_camera()),
+        }
+    }
+}
+
+fn missing_camera() -> Error {
+    Error::Usage("a mount needs the camera too: give --calibration FILE, or calibration.field_of_view_deg".into())
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Optics {
+    Calibrated(Intrinsics),
+    FieldOfView(f64),
+}
+
+/// All that it takes to turn masks into metres.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Rig {
+    optics: Optics,
+    /// Where the camera sits.
+    pub mount: Mount,
+    /// The vehicle.
+    pub vehicle: VehicleSettings,
+    /// The grid and the patch.
+    pub ground: GroundSettings,
+}
+
+impl Rig {
+    /// Reads the calibration file, if there is one. With no mount, here or in that file, there is no rig.
+    pub fn assemble(
+        calibration: &CalibrationSettings,
+        mount: Option<Mount>,
+        vehicle: &VehicleSettings,
+        ground: &GroundSettings,
+    ) -> Result<Option<Self>> {
+        let file = calibration.file.as_ref().map(|path| read_calibration(path, calibration)).transpose()?;
+        let Some(mount) = mount.or(file.as_ref().and_then(|file| file.mount)) else { return Ok(None) };
+        let optics = file
+            .map(|file| Optics::Calibrated(file.intrinsics))
+            .or(calibration.field_of_view_deg.map(Optics::FieldOfView));
+        [calibration.check(), mount.check(), vehicle.check(), ground.check()].into_iter().collect::<Result<()>>()?;
+        Ok(Some(Self {
+            optics: optics.ok_or_else(missing_camera)?,
+            mount,
+            vehicle: vehicle.clone(),
+            ground: ground.clone(),
+        }))
+    }
+
+    /// The view for upright frames of `size`.
+    pub fn view(&self, size: Size) -> Result<View> {
+        let camera = match self.optics {
+            Optics::Calibrated(camera) => camera.scaled_to(size),
+            Optics::FieldOfView(angle) => Intrinsics::from_field_of_view(size, angle),
+        };
+        Ok(View::new(camera?, &self.mount))
+    }
+
+    pub(super) fn front_m(&self) -> f64 {
+        self.vehicle.front_m.unwrap_or(self.mount.forward_m)
+    }
+}

@@ -1,0 +1,17 @@
+//! Reading the small text files that people write and save.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+const LARGEST_FILE_BYTES: u64 = 4 << 20;
+
+/// UTF-8, or UTF-16 with a byte-order mark as Windows tools write it.
+pub(crate) fn read_text(path: &Path) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(LARGEST_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > LARGEST_FILE_BYTES {
+        return Err(io::Error::other("it is over 4 MiB, which no such file is"));
+    }
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}
