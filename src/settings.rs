@@ -63,9 +63,13 @@ impl Settings {
         loaded.map_err(|cause| Error::Usage(format!("settings file {}: {cause}", path.display())))
     }
 
-    /// Writes [`Settings::to_toml`] to a file.
+    /// Writes [`Settings::to_toml`] to a file. Files beside it are named relative to it, so the folder can move.
     pub fn save(&self, path: &Path) -> Result<()> {
-        std::fs::write(path, self.to_toml()).map_err(|cause| Error::output(path, cause))
+        let (mut settings, place) = (self.clone(), within("".as_ref(), path));
+        for file in settings.calibration.file.iter_mut().chain(&mut settings.model.own_vehicle.mask_image) {
+            *file = place.parent().and_then(|folder| file.strip_prefix(folder).ok()).unwrap_or(file).into();
+        }
+        std::fs::write(path, settings.to_toml()).map_err(|cause| Error::output(path, cause))
     }
 
     /// The settings that differ from the defaults, so that the rest follow later releases.

@@ -9,6 +9,7 @@ use std::time::Duration;
 use roadseg::frame::{Frame, Size};
 use roadseg::pipeline::{Node, NodeOptions};
 use roadseg::road::ModelKind;
+use roadseg::settings::Settings;
 use roadseg::sink::{Needs, Publication, Sink};
 use roadseg::source::{Capture, Demo, Looped, Paced, Source};
 use roadseg::{Estimate, ModelSettings, Result, RoadModel};
@@ -68,13 +69,15 @@ fn nothing_is_allocated_once_warm() {
     let (mut demo, mut capture) = (Demo::new(Size::fixed(320, 180), 2.0), Capture::default());
     let pictures: Vec<_> = (0..40).map(|_| demo.read(&mut capture).map(|_| capture.picture.clone()).unwrap()).collect();
 
+    let mounted = Settings::parse("calibration.field_of_view_deg = 70\nmount = { height_m = 1.5, pitch_deg = 5 }");
+    let mounted = mounted.unwrap().mounted_model().unwrap();
     for (kind, live) in [ModelKind::Full, ModelKind::Stanley].into_iter().flat_map(|kind| [(kind, false), (kind, true)])
     {
         let mut source: Box<dyn Source> = Box::new(Looped::new(pictures.clone(), 300.0));
         if live {
             source = Box::new(Paced::new(source));
         }
-        let (mut model, mut frames) = (RoadModel::new(&ModelSettings { kind, ..Default::default() }).unwrap(), 0);
+        let (mut model, mut frames) = (RoadModel::new(&ModelSettings { kind, ..mounted.clone() }).unwrap(), 0);
         let perception = move |frame: &Frame, estimate: &mut Estimate| {
             frames += 1;
             // Makes each receiver wait once.

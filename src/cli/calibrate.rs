@@ -83,7 +83,7 @@ pub(super) fn run(arguments: &CalibrateArgs) -> Result<Exit> {
     arguments.out.iter().chain(&sheet).try_for_each(|path| outputs.claim_file("--out", path))?;
     outputs.make_room()?;
     match (arguments.height, sheet) {
-        (Some(height_m), _) => find_mount(&input, settings, height_m, arguments.out.as_deref()),
+        (Some(height_m), _) => find_mount(&input, settings, arguments, height_m),
         (None, sheet) => find_camera(&input, &settings, arguments, &sheet.expect("clap requires --out")),
     }?;
     Ok(Exit::Done)
@@ -153,7 +153,7 @@ fn gather_views(input: &Input, settings: &Settings, board: Board) -> Result<(Vec
     Ok((found.into_iter().map(|(view, _)| view).collect(), usual))
 }
 
-fn find_mount(input: &Input, mut settings: Settings, height_m: f64, out: Option<&Path>) -> Result<()> {
+fn find_mount(input: &Input, mut settings: Settings, arguments: &CalibrateArgs, height_m: f64) -> Result<()> {
     input.supply_geometry(&mut settings);
     let mut mount = Mount { height_m, ..settings.mount.unwrap_or_default() };
     mount.check()?;
@@ -179,5 +179,7 @@ fn find_mount(input: &Input, mut settings: Settings, height_m: f64, out: Option<
         mount.pitch_deg, mount.yaw_deg, heading.pairs, heading.scatter_deg
     );
     settings.mount = Some(mount);
-    out.map_or_else(|| terminal::print(settings.to_toml().trim_end()), |out| settings.save(out))
+    // This video's rate says nothing of the camera that the settings are for.
+    settings.source.rate_fps = arguments.settings.load_file()?.source.rate_fps;
+    arguments.out.as_ref().map_or_else(|| terminal::print(settings.to_toml().trim_end()), |out| settings.save(out))
 }

@@ -26,7 +26,7 @@ pub(super) struct FitArgs {
     #[arg(long, required = true)]
     from_scratch: bool,
     /// Steps of sixteen examples
-    #[arg(long, value_name = "N", default_value_t = 50_000, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = 60_000, value_parser = clap::value_parser!(u32).range(1..))]
     steps: u32,
     /// Seed for every random choice
     #[arg(long, value_name = "N", default_value_t = 1)]

@@ -81,8 +81,12 @@ struct SettingsArgs {
 }
 
 impl SettingsArgs {
+    fn load_file(&self) -> Result<Settings> {
+        self.config.as_deref().map_or_else(|| Ok(Settings::default()), Settings::load)
+    }
+
     fn load(&self) -> Result<Settings> {
-        let mut settings = self.config.as_deref().map(Settings::load).transpose()?.unwrap_or_default();
+        let mut settings = self.load_file()?;
         settings.model.kind = self.model.unwrap_or(settings.model.kind);
         settings.source.rate_fps = self.fps.or(settings.source.rate_fps);
         let calibration = &mut settings.calibration;

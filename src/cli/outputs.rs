@@ -98,7 +98,11 @@ impl Outputs {
         }
         // Opening a named pipe would wait for its reader, and closing it would send the reader away.
         for file in self.files.iter().filter(|file| !file.exists() || file.is_file() || file.is_dir()) {
-            File::options().create(true).append(true).open(file).map_err(|cause| Error::output(file, cause))?;
+            let is_new = file.symlink_metadata().is_err();
+            let opened = File::options().create(true).append(true).open(file);
+            opened
+                .and_then(|_| if is_new { fs::remove_file(file) } else { Ok(()) })
+                .map_err(|cause| Error::output(file, cause))?;
         }
         self.earlier_images
             .iter()

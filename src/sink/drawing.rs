@@ -62,7 +62,7 @@ fn annotate(pixels: &mut [u8], size: Size, publication: &Publication) -> opencv:
     }
     let text_scale = (size.width().max(size.height()) as f64 / 1250.0).max(0.35);
     if let Some(ground) = &publication.estimate.ground {
-        inset::draw(&mut canvas, ground, text_scale)?;
+        inset::draw(&mut canvas, ground)?;
     }
     let (text, colour) = caption(&publication.status);
     label(&mut canvas, &text, Point::default(), 0, text_scale, colour).map(drop)

@@ -14,7 +14,7 @@ const MARK: [u8; 3] = [110, 116, 128];
 const HEIGHT_SHARE: f64 = 0.5;
 
 /// Draws the grid with forward up, a mark at each fifth of its length, the corridor, the range and the speed.
-pub(super) fn draw(canvas: &mut Canvas, ground: &Ground, text_scale: f64) -> opencv::Result<()> {
+pub(super) fn draw(canvas: &mut Canvas, ground: &Ground) -> opencv::Result<()> {
     let [length_m, width_m] = ground.grid_size.map(|cells| cells as f64 * ground.cell_m);
     let px_per_m = HEIGHT_SHARE * f64::from(canvas.rows().min(canvas.cols())) / length_m.max(width_m);
     let (width, height) = ((width_m * px_per_m) as i32, (length_m * px_per_m) as i32);
@@ -46,7 +46,7 @@ pub(super) fn draw(canvas: &mut Canvas, ground: &Ground, text_scale: f64) -> ope
 
     let mut top = height;
     for text in [format!("{:.1} m", clearance.range_m), format!("{:.1} m/s", clearance.speed_limit_mps)] {
-        top = label(canvas, &text, Point::new(left, top), width, 0.85 * text_scale, CORRIDOR)?;
+        top = label(canvas, &text, Point::new(left, top), width, (f64::from(width.min(height / 2)) / 175.0).max(0.1), CORRIDOR)?;
     }
     Ok(())
 }

@@ -27,6 +27,8 @@ const MOST_RENDERED: usize = 1200;
 const RENDERED_SHARE: f32 = 0.12;
 /// The cells of a frame are far from independent; a frame counts as this many observations.
 const OBSERVATIONS_PER_FRAME: f32 = 10.0;
+/// Towards the end, ever more views are left as a camera would see them, up to this share.
+const LAST_PLAIN_SHARE: f64 = 0.45;
 const FUSION_RATE: f32 = 0.01;
 const WARM_UP_STEPS: f32 = 100.0;
 
@@ -62,11 +64,12 @@ pub fn fit_from_scratch(sets: &[LabelledSet], options: FitOptions, mut progress:
     let rendered: Vec<Photo> = scenes.map(|scene| Photo::render(first_scene + scene as u64)).collect();
 
     // A large set counts for more than a small one, but not in proportion.
-    let mut chances: Vec<_> = real.iter().map(|photos| (&photos[..], (photos.len() as f32).sqrt())).collect();
+    let mut chances: Vec<_> = real.iter().map(|photos| (&photos[..], (photos.len() as f32).powf(0.25))).collect();
     let all_real = chances.iter().map(|set| set.1).sum::<f32>().max(1.0);
     chances.push((&rendered, all_real * RENDERED_SHARE / (1.0 - RENDERED_SHARE)));
     let photos = || real.iter().flatten().chain(&rendered);
-    let material = Material { sets: chances, cut_outs: photos().flat_map(find_cut_outs).collect() };
+    let mut material =
+        Material { sets: chances, plain_share: 0.0, cut_outs: photos().flat_map(find_cut_outs).collect() };
     let observations = OBSERVATIONS_PER_FRAME * photos().count() as f32;
 
     let (mut posterior, mut context, mut turned) =
@@ -75,6 +78,7 @@ pub fn fit_from_scratch(sets: &[LabelledSet], options: FitOptions, mut progress:
         (Adam::new(posterior.parameters.len()), ContextOptimiser::new());
     let mut learners: [Learner; SHARES] = std::array::from_fn(|_| Learner::new());
     for step in 0..options.steps {
+        material.plain_share = LAST_PLAIN_SHARE * step as f64 / options.steps as f64;
         let noise = FusionVector::from_fn(|_, _| random.sample(StandardNormal));
         turn_weights(&context, &mut turned);
         let (fusion_mean, fusion_draw) = (posterior.mean(), posterior.draw(&noise));

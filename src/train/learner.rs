@@ -27,9 +27,9 @@ use crate::road::{CellSet, Patch};
 use crate::scene::{BODY, IGNORED, ROAD};
 
 /// Calling a person or vehicle road costs this many times any other mistake.
-const BODY_WEIGHT: f32 = 6.0;
+const BODY_WEIGHT: f32 = 4.5;
 /// The far third of the road has few cells, and decides how fast a vehicle may go.
-const FAR_WEIGHT: f32 = 3.0;
+const FAR_WEIGHT: f32 = 2.5;
 /// The weight of naming obstacles, beside finding the road.
 const OBSTACLE_TASK_WEIGHT: f32 = 0.3;
 
@@ -38,6 +38,8 @@ pub(super) struct Material<'a> {
     /// Sets of photos, each with its chance of being drawn.
     pub sets: Vec<(&'a [Photo], f32)>,
     pub cut_outs: Vec<CutOut<'a>>,
+    /// The chance that nothing is added to a view.
+    pub plain_share: f64,
 }
 
 impl Material<'_> {
@@ -137,7 +139,10 @@ impl Learner {
     fn stage(&mut self, material: &Material, random: &mut Random) -> CellSet {
         let view = &mut self.view;
         reframe(material.draw(random), random, view);
-        if random.random_bool(0.08) {
+        if random.random_bool(material.plain_share) {
+            return Patch::AHEAD.cells();
+        }
+        if random.random_bool(0.09) {
             add_smooth_verge(view, random);
         }
         match random.random_range(0..100) {
@@ -148,11 +153,11 @@ impl Learner {
         }
         match random.random_range(0..100) {
             0..10 => paste_body(view, &material.cut_outs, true, random),
-            10..15 => paste_scenery(view, material.draw(random), random),
-            15..40 => paste_body(view, &material.cut_outs, false, random),
+            10..18 => paste_scenery(view, material.draw(random), random),
+            18..42 => paste_body(view, &material.cut_outs, false, random),
             _ => {}
         }
-        let bonnet_top = random.random_bool(0.1).then(|| add_bonnet(view, random));
+        let bonnet_top = random.random_bool(0.12).then(|| add_bonnet(view, random));
         if random.random_bool(0.03) {
             add_side_bars(view, random);
         }
@@ -272,7 +277,7 @@ mod tests {
     #[test]
     fn every_gradient_matches_finite_differences() {
         let photos = [Photo::render(4)];
-        let material = Material { sets: vec![(&photos, 1.0)], cut_outs: Vec::new() };
+        let material = Material { sets: vec![(&photos, 1.0)], cut_outs: Vec::new(), plain_share: 0.0 };
         let random = &mut Random::seed_from_u64(5);
         let (mut context, mut turned) = (first_parameters(random), zeros(parameter_count()));
         context.iter_mut().for_each(|value| *value += random.random_range(-0.03..0.03));

@@ -1,6 +1,7 @@
 //! The real program, run as a user would. The tests make their own media with the `ffmpeg` program.
 
 mod bad_input;
+mod calibration;
 mod commands;
 mod live;
 mod outputs;

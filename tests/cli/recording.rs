@@ -11,7 +11,7 @@ fn a_recording_replays_to_the_same_masks_and_stamps() {
     folder.ffmpeg("-i plain.mp4 -c:v mjpeg -pix_fmt yuvj422p jpeg.avi");
     folder.ffmpeg("-i plain.mp4 -vf vflip,hflip turned.mp4");
     for (source, flags) in [
-        ("demo --size 161x91 --frames 5 --fps 7", ""),
+        ("demo --size 161x91 --frames 5 --fps 7", "--fov 70"),
         ("plain.mp4", ""),
         ("webcam.avi", ""),
         ("jpeg.avi", ""),

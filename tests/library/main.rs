@@ -1,6 +1,8 @@
 //! The pure library, through its public interface.
 
 mod accuracy;
+mod calibration_files;
+mod ground;
 mod guard;
 mod pipeline;
 mod settings;

@@ -59,7 +59,17 @@ impl Outline {
             Some(0..=MOST_RISE_ROWS) => worth[x][candidate],
             _ => -1.0,
         })
+        .sharpened(colour)
         .without_peaks()
+    }
+
+    /// The search counts a strong edge no more than a fair one, so the strongest row may be just below.
+    fn sharpened(mut self, colour: &[Floats]) -> Self {
+        for (x, y) in self.0.iter_mut().enumerate() {
+            let step = |y: usize| strength(steps(colour, x, y));
+            *y = (*y..(*y + 3).min(ROWS)).reduce(|best, next| if step(next) > step(best) { next } else { best }).unwrap_or(ROWS);
+        }
+        self
     }
 
     /// Cuts off each narrow peak, which is a lane line that the search has climbed.

@@ -195,6 +195,6 @@ impl OwnVehicle {
                 }
             }
         }
-        text.dilated().dilated()
+        text.dilated()
     }
 }
