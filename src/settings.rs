@@ -93,7 +93,15 @@ impl Settings {
         let mut settings: Self = toml::from_str(text).map_err(|cause| {
             let before = cause.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
             let index = before.matches('\n').count();
-            let line: String = text.lines().nth(index).unwrap_or_default().trim().chars().take(80).collect();
+            let line: String = text
+                .lines()
+                .nth(index)
+                .unwrap_or_default()
+                .trim()
+                .chars()
+                .take_while(|c| *c != '\r')
+                .take(80)
+                .collect();
             Error::Usage(format!("line {} (`{line}`): {}", index + 1, cause.message()))
         })?;
         settings.calibration.file = settings.calibration.file.map(|file| within(folder, &file));

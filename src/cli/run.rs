@@ -54,6 +54,7 @@ pub(super) struct RunArgs {
 }
 
 pub(super) fn run(arguments: &RunArgs) -> Result<Exit> {
+    terminal::exit_on_signals_while_starting();
     let mut settings = arguments.settings.load()?;
     settings.source.size_px = arguments.size.or(settings.source.size_px);
     settings.source.format = arguments.format.or(settings.source.format);

@@ -52,7 +52,17 @@ pub(super) fn print(text: &str) -> Result<()> {
     writeln!(io::stdout(), "{text}").map_err(|cause| Error::output("standard output", cause))
 }
 
-/// A flag that SIGINT, SIGTERM and SIGHUP set.
+/// Until work begins there is nothing to complete, and opening a source may block, so a signal ends the process.
+static IS_STARTING: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| Arc::new(AtomicBool::new(true)));
+
+pub(super) fn exit_on_signals_while_starting() {
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register_conditional_shutdown(signal, 0, IS_STARTING.clone())
+            .expect("these signals can be caught");
+    }
+}
+
+/// A flag that SIGINT, SIGTERM and SIGHUP set from now on.
 pub(super) fn stop_on_signals() -> Arc<AtomicBool> {
     let stop = Arc::new(AtomicBool::new(false));
     // Under nohup a hang-up is ignored, and must stay so.
@@ -61,5 +71,6 @@ pub(super) fn stop_on_signals() -> Arc<AtomicBool> {
     for signal in [SIGINT, SIGTERM, SIGHUP].into_iter().filter(|&signal| signal != SIGHUP || !ignores_hangup) {
         signal_hook::flag::register(signal, stop.clone()).expect("these signals can be caught");
     }
+    IS_STARTING.store(false, std::sync::atomic::Ordering::SeqCst);
     stop
 }

@@ -46,6 +46,16 @@ impl CellSet {
         self.0.iter().map(|bits| bits.count_ones() as usize).sum()
     }
 
+    /// The columns and rows of the smallest rectangle around the set; empty for an empty set.
+    pub(crate) fn bounds(&self) -> (Range<usize>, Range<usize>) {
+        let columns = self.0.iter().fold(0, |columns, row| columns | row);
+        let (first, last) = (self.0.iter().position(|&row| row != 0), self.0.iter().rposition(|&row| row != 0));
+        (
+            columns.trailing_zeros() as usize..COLUMNS - columns.leading_zeros() as usize,
+            first.unwrap_or(0)..last.map_or(0, |last| last + 1),
+        )
+    }
+
     /// The index of each cell, counted row by row.
     pub(crate) fn indices(&self) -> impl Iterator<Item = usize> {
         let words = self.0.iter().flat_map(|&bits| [bits as u64, (bits >> 64) as u64]);

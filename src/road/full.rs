@@ -81,6 +81,10 @@ impl Full {
             self.guard.observe(simd, &self.features, &road, &verdict, elapsed_s);
             verdict
         });
+        // A provisional memory may be of the very thing that has turned out to stand there.
+        if self.guard.standing != CellSet::EMPTY && self.guard.is_provisional() && !verdict.is_blocked {
+            self.remembers = false;
+        }
         trace_span!("learn").in_scope(|| self.learn(simd, &road, &verdict, lesson, elapsed_s));
 
         let _span = trace_span!("refine").entered();
@@ -100,7 +104,7 @@ impl Full {
             context.run(simd, &self.cues, &self.weights.context);
             context.add_output(Output::Road, FUSION_SHARE, &mut self.logits);
         }
-        self.sky.fill(simd, &mut self.logits, NOT_ROAD);
+        (self.sky | self.guard.standing).fill(simd, &mut self.logits, NOT_ROAD);
         CellSet::above(simd, &self.logits, 0.0)
     }
 

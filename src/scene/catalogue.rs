@@ -105,7 +105,11 @@ impl Scene {
         let mut scene = Self {
             camera: SceneCamera {
                 height_m: random.random_range(0.8..2.4),
-                pitch_deg: field_of_view_deg * random.random_range(-0.08..0.24),
+                pitch_deg: if seed % 7 == 6 {
+                    random.random_range(25.0..50.0)
+                } else {
+                    field_of_view_deg * random.random_range(-0.08..0.24)
+                },
                 field_of_view_deg,
             },
             bend_m: random.random_range(-9.0..9.0),

@@ -46,7 +46,14 @@ pub(super) fn draw(canvas: &mut Canvas, ground: &Ground) -> opencv::Result<()> {
 
     let mut top = height;
     for text in [format!("{:.1} m", clearance.range_m), format!("{:.1} m/s", clearance.speed_limit_mps)] {
-        top = label(canvas, &text, Point::new(left, top), width, (f64::from(width.min(height / 2)) / 175.0).max(0.1), CORRIDOR)?;
+        top = label(
+            canvas,
+            &text,
+            Point::new(left, top),
+            width,
+            (f64::from(width.min(height / 2)) / 175.0).max(0.1),
+            CORRIDOR,
+        )?;
     }
     Ok(())
 }

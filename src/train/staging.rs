@@ -19,9 +19,11 @@ pub(super) fn reframe(photo: &Photo, random: &mut Random, view: &mut Photo) {
     let (zoom, top, bottom): (f32, f32, f32) = match random.random_range(0..100) {
         // The camera faces a wall, a hedge or the sky.
         0 => (random.random_range(0.3..0.8), 0.0, photo.road_top.max(0.2)),
-        1..45 => (random.random_range(0.85..1.05), random.random_range(-0.05..0.1), random.random_range(0.92..1.0)),
+        // It looks down, and sees no horizon.
+        1..5 => (random.random_range(0.25..0.8), photo.road_top + ground * random.random_range(0.05..0.5), 1.0),
+        5..46 => (random.random_range(0.85..1.05), random.random_range(-0.05..0.1), random.random_range(0.92..1.0)),
         // A dashcam with more sky than ground.
-        45..55 => (
+        46..55 => (
             random.random_range(0.9..1.3),
             random.random_range(-0.45..0.0),
             1.0 - ground * random.random_range(0.0..0.3),
@@ -175,8 +177,8 @@ pub(super) fn add_markings(view: &mut Photo, random: &mut Random) {
 pub(super) fn add_bonnet(view: &mut Photo, random: &mut Random) -> f32 {
     let (top, bow): (f32, f32) = (random.random_range(0.72..0.95), random.random_range(0.0..0.15));
     let (grey, gloss): (f32, f32) =
-        (220.0 * random.random::<f32>().powi(2) + 8.0, 0.5 * random.random::<f32>().powi(2));
-    let tint = if random.random_bool(0.3) { 0.6 } else { 0.06 };
+        (220.0 * random.random::<f32>().powi(2) + 8.0, 0.5 * random.random::<f32>().powf(1.3));
+    let tint = if random.random_bool(0.4) { 0.8 } else { 0.06 };
     let paint = [(); 3].map(|()| grey * (1.0 + tint * random.random_range(-1.0..1.0)));
     let (shading, squeeze): (f32, usize) = (random.random_range(-2.5..1.5), random.random_range(1..5));
     for x in 0..view.width {

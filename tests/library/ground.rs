@@ -77,10 +77,7 @@ fn ground_that_is_hidden_out_of_view_or_too_far_is_unknown() {
     };
     let rows =
         [70.0, 14.0, 10.2, 6.0, 1.0].map(|x| [3.0, 0.0, -1.2, -8.0].map(|y| symbol(x, y)).iter().collect::<String>());
-    assert_eq!(
-        rows,
-        ["????", ".???", ".##?", "...?", "????"]
-    );
+    assert_eq!(rows, ["????", ".???", ".##?", "...?", "????"]);
 
     let ray = |bearing_deg: f32| {
         *ground.rays.iter().find(|ray| (ray.bearing_rad.to_degrees() - bearing_deg).abs() < 0.1).unwrap()

@@ -108,6 +108,21 @@ fn an_obstacle_in_the_patch_is_never_road_and_leaves_no_trace() {
 }
 
 #[test]
+fn what_stays_while_the_ground_flows_is_an_obstacle_even_if_it_looks_like_the_road() {
+    let shots = seconds(&open_road(), 160.0, 2);
+    let is_covered = |x: f32, y: f32| (0.33..0.67).contains(&x) && (0.6..0.97).contains(&y);
+    let rough = noisy(&shots[0], 60, 1);
+    let mut model = full();
+    for (frame, shot) in shots.iter().enumerate() {
+        let mut picture_of_road = rough.picture.bytes().as_chunks::<3>().0.iter();
+        let covered =
+            shot.retouched(|pixel, x, y| picture_of_road.next().filter(|_| is_covered(x, y)).copied().unwrap_or(pixel));
+        let estimate = covered.through(&mut model);
+        assert!(frame < 5 || estimate.state == State::Blocked && estimate.mask.at(192, 170) == 0, "frame {frame}");
+    }
+}
+
+#[test]
 fn five_minutes_behind_a_van_neither_teach_it_nor_erase_the_road() {
     let (scene, mut model) = (open_road(), full());
     seconds(&scene, 0.0, 2).iter().for_each(|shot| drop(shot.through(&mut model)));

@@ -3,14 +3,16 @@
 mod motion;
 mod outline;
 mod own_vehicle;
+mod standing;
 
 use fearless_simd::Simd;
 
-use super::cells::{COLUMNS, CellSet, ROWS};
+use super::cells::{CellSet, ROWS};
 use super::features::Features;
 use super::settings::ModelSettings;
 use motion::Motion;
 use own_vehicle::OwnVehicle;
+use standing::find_standing;
 
 /// The patch is blocked when less than this share of it is road.
 const LEAST_CLEAR_SHARE: f32 = 0.5;
@@ -18,6 +20,7 @@ const LEAST_CLEAR_SHARE: f32 = 0.5;
 const PROOF_S: f64 = 0.4;
 /// The patch moves when no more than this share of it is strong detail that stays.
 const MOST_STAYING_SHARE: f32 = 0.25;
+const LEAST_PATCH_ROWS: usize = 5;
 
 /// What the guard makes of the patch.
 pub(crate) struct Verdict {
@@ -34,6 +37,8 @@ pub(crate) struct Guard {
     /// The vehicle as the settings give it, or else as it is found.
     own_vehicle: Result<CellSet, OwnVehicle>,
     motion: Motion,
+    /// What stays in the patch while the ground moves.
+    pub standing: CellSet,
     proven_s: f64,
 }
 
@@ -46,6 +51,7 @@ impl Guard {
             patch: CellSet::EMPTY,
             own_vehicle: settings.own_vehicle.given_cells().ok_or_else(OwnVehicle::new),
             motion: Motion::new(),
+            standing: CellSet::EMPTY,
             proven_s: 0.0,
         };
         guard.place_patch();
@@ -55,6 +61,7 @@ impl Guard {
     /// Forgets the camera: what moved, and where the vehicle is.
     pub fn reset(&mut self) {
         self.motion.reset();
+        self.standing = CellSet::EMPTY;
         if let Err(found) = &mut self.own_vehicle {
             found.reset();
         }
@@ -102,6 +109,7 @@ impl Guard {
         elapsed_s: f64,
     ) {
         let Some(since_look_s) = self.motion.look(simd, &features.luma, elapsed_s) else { return };
+        self.standing = find_standing(&self.motion, &self.patch, self.own_vehicle(), road, &self.standing);
         let staying = (self.patch & self.motion.stayed).count() as f32;
         if self.motion.is_driving && !verdict.is_blocked && staying <= MOST_STAYING_SHARE * self.patch.count() as f32 {
             self.proven_s += since_look_s.min(PROOF_S / 2.0);
@@ -122,15 +130,15 @@ impl Guard {
     /// Keeps the patch off the vehicle. The usual one also rises, and shrinks as the ground above does.
     fn place_patch(&mut self) {
         let (usual, hidden) = (self.usual_patch, self.own_vehicle().dilated());
-        let columns = usual.0.iter().fold(0, |columns, row| columns | row);
-        let rows = || (0..ROWS).filter(|&row| usual.0[row] != 0);
-        let (top, end) = (rows().next().unwrap_or(0), rows().next_back().map_or(0, |last| last + 1));
-        let covered = (ROWS / 2..end).find(|&row| hidden.0[row] & columns != 0).filter(|_| self.patch_may_move);
-        let patch = covered.map_or(usual, |covered| {
-            let height = (end - top).saturating_sub((end - covered) / 2).max(5);
-            let across = columns.trailing_zeros() as usize..COLUMNS - columns.leading_zeros() as usize;
-            CellSet::rectangle(across, covered.saturating_sub(height)..covered)
-        });
+        let (columns, rows) = usual.bounds();
+        let in_the_way = hidden & CellSet::rectangle(columns.clone(), ROWS / 2..rows.end);
+        let patch = if self.patch_may_move && in_the_way != CellSet::EMPTY {
+            let end = in_the_way.bounds().1.start;
+            let height = rows.len().saturating_sub((rows.end - end) / 2).max(LEAST_PATCH_ROWS);
+            CellSet::rectangle(columns, end.saturating_sub(height)..end)
+        } else {
+            usual
+        };
         self.patch = patch & !*self.own_vehicle();
     }
 }

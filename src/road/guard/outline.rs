@@ -52,22 +52,33 @@ impl Outline {
         }
         let first = Self::best(columns.clone(), |x, candidate| worth[x][candidate]);
         // A glossy bonnet mirrors the horizon as a second edge, so a higher line wins if it is an edge too.
-        Self::best(columns, |x, candidate| match first.0[x].checked_sub(HIGHEST_ROW + candidate) {
+        let raised = Self::best(columns, |x, candidate| match first.0[x].checked_sub(HIGHEST_ROW + candidate) {
             Some(rise @ 2..=MOST_RISE_ROWS) if edges[x][candidate] > EDGE.0 => {
                 worth[x][candidate] + RISE_WORTH * rise as f32
             }
             Some(0..=MOST_RISE_ROWS) => worth[x][candidate],
             _ => -1.0,
-        })
-        .sharpened(colour)
-        .without_peaks()
+        });
+        raised.arched(&first).sharpened(colour).without_peaks()
+    }
+
+    /// A bonnet falls away from its middle. Where the line climbs outwards, it goes no higher than `first`.
+    fn arched(mut self, first: &Self) -> Self {
+        let outwards =
+            (COLUMNS * 5 / 8..COLUMNS).map(|x| (x, x - 1)).chain((0..COLUMNS * 3 / 8).rev().map(|x| (x, x + 1)));
+        for (x, inner) in outwards {
+            self.0[x] = self.0[x].max(self.0[inner]).min(first.0[x]);
+        }
+        self
     }
 
     /// The search counts a strong edge no more than a fair one, so the strongest row may be just below.
     fn sharpened(mut self, colour: &[Floats]) -> Self {
         for (x, y) in self.0.iter_mut().enumerate() {
             let step = |y: usize| strength(steps(colour, x, y));
-            *y = (*y..(*y + 3).min(ROWS)).reduce(|best, next| if step(next) > step(best) { next } else { best }).unwrap_or(ROWS);
+            *y = (*y..(*y + 3).min(ROWS))
+                .reduce(|best, next| if step(next) > step(best) { next } else { best })
+                .unwrap_or(ROWS);
         }
         self
     }
