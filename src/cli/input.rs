@@ -47,6 +47,9 @@ impl Input {
         }
         Ok(match (text, argument.metadata()) {
             ("demo", _) => Self::Demo,
+            (_, Err(_)) if text.to_ascii_lowercase().starts_with("rtsp:") => {
+                return Err(Error::Usage("an RTSP address starts with rtsp://".into()));
+            }
             ("-", _) if io::stdin().is_terminal() => {
                 return Err(Error::Usage("`-` reads frames from a pipe, not a terminal".into()));
             }

@@ -6,7 +6,7 @@ use nalgebra::{Point2, Vector2};
 
 use super::corridor::{Clearance, Corridor};
 use super::ground::{Cell, Ground, Ray, Reach};
-use super::settings::Rig;
+use super::rig::Rig;
 use super::view::View;
 use crate::frame::{GreyImage, Size};
 use crate::{Error, Result};

@@ -70,7 +70,7 @@ const LEAST_WEIGHT: f64 = 0.03;
 pub(crate) struct Cues {
     planes: [Floats; CUES],
     /// The cells that look like the remembered road.
-    pub familiar: CellSet,
+    familiar: CellSet,
     paths: Paths,
     mismatch: Floats,
     scratch: Floats,

@@ -34,8 +34,9 @@ pub(crate) struct Guard {
     usual_patch: CellSet,
     patch_may_move: bool,
     patch: CellSet,
-    /// The vehicle as the settings give it, or else as it is found.
-    own_vehicle: Result<CellSet, OwnVehicle>,
+    /// The vehicle as the settings give it; if they do not, it is looked for.
+    given_vehicle: CellSet,
+    found_vehicle: Option<OwnVehicle>,
     motion: Motion,
     /// What stays in the patch while the ground moves.
     pub standing: CellSet,
@@ -44,12 +45,14 @@ pub(crate) struct Guard {
 
 impl Guard {
     pub fn new(settings: &ModelSettings) -> Self {
+        let given = settings.own_vehicle.given_cells();
         let mut guard = Self {
             usual_patch: settings.patch_cells(),
             patch_may_move: settings.patch.is_empty()
                 && settings.rig.as_ref().is_none_or(|rig| rig.ground.patch_range_m.is_none()),
             patch: CellSet::EMPTY,
-            own_vehicle: settings.own_vehicle.given_cells().ok_or_else(OwnVehicle::new),
+            given_vehicle: given.unwrap_or_default(),
+            found_vehicle: given.is_none().then(OwnVehicle::new),
             motion: Motion::new(),
             standing: CellSet::EMPTY,
             proven_s: 0.0,
@@ -62,7 +65,7 @@ impl Guard {
     pub fn reset(&mut self) {
         self.motion.reset();
         self.standing = CellSet::EMPTY;
-        if let Err(found) = &mut self.own_vehicle {
+        if let Some(found) = &mut self.found_vehicle {
             found.reset();
         }
         self.place_patch();
@@ -88,7 +91,7 @@ impl Guard {
     }
 
     pub fn own_vehicle(&self) -> &CellSet {
-        self.own_vehicle.as_ref().unwrap_or_else(|found| &found.cells)
+        self.found_vehicle.as_ref().map_or(&self.given_vehicle, |found| &found.cells)
     }
 
     /// Judges the patch by the cells that the model calls road. A cell at the road's edge may be half obstacle.
@@ -114,7 +117,7 @@ impl Guard {
         if self.motion.is_driving && !verdict.is_blocked && staying <= MOST_STAYING_SHARE * self.patch.count() as f32 {
             self.proven_s += since_look_s.min(PROOF_S / 2.0);
         }
-        if let Err(found) = &mut self.own_vehicle {
+        if let Some(found) = &mut self.found_vehicle {
             let (cells, patch) = (found.cells, self.patch);
             found.observe(simd, features, &self.motion, road, since_look_s);
             if found.cells != cells {

@@ -148,10 +148,9 @@ impl OwnVehicle {
     fn columns_between_bars<S: Simd>(&self, simd: S) -> std::ops::Range<usize> {
         let lit = CellSet::above(simd, &self.evidence.colour[0], BAR_BRIGHTNESS) | self.ground;
         // A caption may run over a bar, so its top and bottom do not count.
-        let columns = lit.0[TEXT_ROWS..ROWS - TEXT_ROWS].iter().fold(0, |columns, row| columns | row);
-        let (left, right) = (columns.trailing_zeros() as usize, columns.leading_zeros() as usize);
+        let (columns, _) = (lit & CellSet::rectangle(0..COLUMNS, TEXT_ROWS..ROWS - TEXT_ROWS)).bounds();
         // Bars come in pairs; one dark side is a wall at night.
-        let bar = if columns == 0 { 0 } else { left.min(right) };
+        let bar = if columns.is_empty() { 0 } else { columns.start.min(COLUMNS - columns.end) };
         bar..COLUMNS - bar
     }
 
