@@ -11,7 +11,7 @@ cd "$store"
 prepare() {
   rm -rf packages boot && mkdir -p packages boot/{bin,drivers}
   local release source
-  apt-cache show linux-image-amd64 >/dev/null 2>&1 || apt-get update -qq
+  ((EUID != 0)) || apt-get update -qq
   release=$(apt-cache depends linux-image-amd64 | grep -oPm1 'Depends: linux-image-\K\S+')
   mapfile -t headers < <(apt-cache depends "linux-headers-$release" | grep -oP 'Depends: \Klinux-(headers|kbuild)\S+')
   (cd packages && apt-get download -qq "linux-image-$release" "linux-headers-$release" "${headers[@]}" v4l2loopback-dkms)

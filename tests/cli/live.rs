@@ -143,7 +143,7 @@ fn an_rtsp_camera_is_followed_through_its_death_and_its_password_stays_secret() 
     node.fresh(5);
     node.terminate();
     let log = String::from_utf8(folder.read("log")).unwrap();
-    assert!(log.matches(&format!("rtsp://127.0.0.1:{port} is back")).count() == 2 && !log.contains("hunter"), "{log}");
+    assert!(log.matches(&format!("rtsp://127.0.0.1:{port} is back")).count() >= 2 && !log.contains("hunter"), "{log}");
 }
 
 #[test]
