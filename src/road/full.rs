@@ -21,6 +21,8 @@ use super::weights::Weights;
 
 /// On a first look, the patch is taken for the road's colour if at least this share of it turns out to be road.
 const CLEAN_SHARE: f32 = 0.8;
+/// Fusion is fitted on examples full of obstacles, each weighted heavily, so alone it doubts too much by this logit.
+const FUSION_ALONE_OFFSET: f32 = 0.8;
 
 pub(crate) struct Full {
     pub guard: Guard,
@@ -103,6 +105,8 @@ impl Full {
             let _span = trace_span!("context").entered();
             context.run(simd, &self.cues, &self.weights.context);
             context.add_output(Output::Road, FUSION_SHARE, &mut self.logits);
+        } else {
+            self.logits.iter_mut().for_each(|logit| *logit += FUSION_ALONE_OFFSET);
         }
         (self.sky | self.guard.standing).fill(simd, &mut self.logits, NOT_ROAD);
         CellSet::above(simd, &self.logits, 0.0)

@@ -29,7 +29,8 @@ struct Plan {
 
 impl Plan {
     fn new(layout @ (format, size, transpose): (PixelFormat, Size, bool), first_plane: Size) -> Self {
-        let target = |plane| if plane == 0 { first_plane } else { GRID };
+        // Planar 4:2:2 goes the way of packed, so that a recording of YUYV replays to the very same masks.
+        let target = |plane| if plane == 0 || format == PixelFormat::Yuv422 { first_plane } else { GRID };
         let stored = Orientation { transpose, ..Orientation::UPRIGHT };
         let resampler = |(plane, shape)| {
             let channels = format.channels(size).filter(|channel| channel.plane == plane);

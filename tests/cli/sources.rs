@@ -52,9 +52,8 @@ fn one_scene_gives_the_same_masks_however_a_device_saved_it() {
 #[test]
 fn each_mask_has_its_own_frame_s_size_when_the_size_changes() {
     let folder = Folder::with_video(10);
-    // At a change of size, libav itself may discard a frame that it holds for reordering.
-    folder.ffmpeg("-i plain.mp4 -bf 0 first.ts");
-    folder.ffmpeg("-i plain.mp4 -vf scale=480:270 -bf 0 second.ts");
+    folder.ffmpeg("-i plain.mp4 -c:v libx264 first.ts");
+    folder.ffmpeg("-i plain.mp4 -vf scale=480:270 -c:v libx264 second.ts");
     folder.write("both.ts", [folder.read("first.ts"), folder.read("second.ts")].concat());
     folder.roadseg("run both.ts --masks masks --overlay overlay.mp4").expect(0);
     let sizes: Vec<_> = folder.masks("masks").iter().map(|mask| mask.dimensions()).collect();

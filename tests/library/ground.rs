@@ -76,7 +76,7 @@ fn ground_that_is_hidden_out_of_view_or_too_far_is_unknown() {
         Cell::Unknown => '?',
     };
     let rows =
-        [70.0, 14.0, 10.2, 6.0, 1.0].map(|x| [3.0, 0.0, -1.2, -8.0].map(|y| symbol(x, y)).iter().collect::<String>());
+        [70.0, 14.0, 10.2, 6.0, 1.0].map(|x| [3.0, 0.0, -0.6, -8.0].map(|y| symbol(x, y)).iter().collect::<String>());
     assert_eq!(rows, ["????", ".???", ".##?", "...?", "????"]);
 
     let ray = |bearing_deg: f32| {
