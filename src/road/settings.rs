@@ -157,7 +157,7 @@ impl Default for ModelSettings {
             kind: ModelKind::default(),
             half_life_s: 0.5,
             context: true,
-            threshold_probability: 0.6,
+            threshold_probability: 0.59,
             smoothing_s: 0.05,
             stanley_distance_sigmas: 3.5,
             patch: Vec::new(),

@@ -15,7 +15,7 @@ fn the_demo_gives_masks_probabilities_a_report_and_an_overlay() {
         assert!(mask.dimensions() == (321, 181) && mask.iter().all(|pixel| [0, 255].contains(pixel)));
         assert!(probability.iter().any(|level| (64..192).contains(level)));
         let likely =
-            image::GrayImage::from_fn(321, 181, |x, y| [if probability[(x, y)][0] > 153 { 255 } else { 0 }].into());
+            image::GrayImage::from_fn(321, 181, |x, y| [if probability[(x, y)][0] > 150 { 255 } else { 0 }].into());
         assert!(iou(mask, &likely) > 0.99);
     }
     let line = &folder.report("r")[7];
