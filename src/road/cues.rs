@@ -67,6 +67,9 @@ const MATCH_DISTANCE: f32 = 16.0;
 /// A Gaussian with less weight than this does not make a colour road.
 const LEAST_WEIGHT: f64 = 0.03;
 
+/// How far above a hidden cell its stand-in lies; nearer cells show the edge of what hides it.
+const PAINT_ROWS: usize = 3;
+
 pub(crate) struct Cues {
     planes: [Floats; CUES],
     /// The cells that look like the remembered road.
@@ -125,6 +128,21 @@ impl Cues {
         for (from, to) in [(Cue::Ratio, Cue::MeanRatio), (Cue::Roughness, Cue::MeanRoughness)] {
             let [from, to] = self.planes.get_disjoint_mut([from as usize, to as usize]).expect("two cues");
             box_mean(simd, from, &mut self.scratch, to);
+        }
+    }
+
+    /// Continues the cues from above over `hidden`, so that a bonnet does not look like an obstacle to keep clear of.
+    #[simd]
+    pub fn paint_over<S: Simd>(&mut self, simd: S, hidden: &CellSet) {
+        let first = hidden.bounds().1.start.max(PAINT_ROWS) * COLUMNS;
+        for plane in &mut self.planes[..Cue::Row as usize] {
+            for at in (first..CELLS).step_by(LANES) {
+                store(
+                    hidden.lanes(simd, at).select(load(simd, plane, at - PAINT_ROWS * COLUMNS), load(simd, plane, at)),
+                    plane,
+                    at,
+                );
+            }
         }
     }
 

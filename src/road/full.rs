@@ -100,6 +100,9 @@ impl Full {
     fn decide<S: Simd>(&mut self, simd: S) -> CellSet {
         trace_span!("cues")
             .in_scope(|| self.cues.measure(simd, &self.features, &mut self.appearance, self.guard.patch()));
+        if *self.guard.own_vehicle() != CellSet::EMPTY {
+            self.cues.paint_over(simd, self.guard.own_vehicle());
+        }
         trace_span!("fusion").in_scope(|| fuse(simd, &self.cues, &self.weights.fusion_mean, &mut self.logits));
         if let Some(context) = &mut self.context {
             let _span = trace_span!("context").entered();

@@ -22,7 +22,7 @@ const GROUND_SHARE: f32 = 0.45;
 /// A bonnet spans at least this share of the width, and shows an edge along this share of its outline.
 const LEAST_SPAN: f32 = 0.45;
 const LEAST_EDGE_SHARE: f32 = 0.7;
-/// Below this share it has moved.
+/// Below this share, in two looks running, it has moved.
 const GONE_EDGE_SHARE: f32 = 0.4;
 /// Black bars are darker than this log brightness: about 20 of 255.
 const BAR_BRIGHTNESS: f32 = 3.26;
@@ -112,12 +112,11 @@ impl OwnVehicle {
         (self.cells, self.bars_and_text, self.bonnet) = (CellSet::EMPTY, CellSet::EMPTY, None);
     }
 
-    /// Takes one look. `road` is what the model called road, with no regard to the vehicle.
+    /// Takes one look. What the model calls `road` on the vehicle itself does not count.
     pub fn observe<S: Simd>(&mut self, simd: S, features: &Features, motion: &Motion, road: &CellSet, elapsed_s: f64) {
         if let Some(bonnet) = &self.bonnet {
             let is_missed = bonnet.share_shown(&features.planes, &self.evidence.colour) < GONE_EDGE_SHARE;
-            let is_road = 2 * (self.cells & *road).count() > self.cells.count();
-            if std::mem::replace(&mut self.bonnet_was_missed, is_missed) | is_road && is_missed {
+            if std::mem::replace(&mut self.bonnet_was_missed, is_missed) && is_missed {
                 self.release();
             }
         }
