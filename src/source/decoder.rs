@@ -29,13 +29,10 @@ pub(super) fn live_options() -> Dictionary<'static> {
 }
 
 impl Decoder {
-    /// A live decoder holds no frame back for its threads.
+    /// It decodes on one thread. With more, libav holds frames back, and only sometimes reports what it conceals.
     pub fn open(mut context: Context, live: bool) -> Result<Self, AvError> {
         let codec = decoder::find(context.id()).ok_or(AvError::DecoderNotFound)?;
-        context.set_threading(match live {
-            true => threading::Config::count(1),
-            false => threading::Config::kind(threading::Type::Frame),
-        });
+        context.set_threading(threading::Config::count(1));
         let mut options = size_limit();
         // The JPEG decoder tells of damage in no other way.
         if live && context.id() == ffmpeg_next::codec::Id::MJPEG {
