@@ -32,6 +32,7 @@ pub mod geometry;
 mod libav;
 pub mod pipeline;
 pub mod road;
+pub mod ros;
 pub mod scene;
 pub mod settings;
 pub mod sink;

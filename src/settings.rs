@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::geometry::{CalibrationSettings, GroundSettings, Mount, Rig, VehicleSettings};
 use crate::pipeline::LiveSettings;
 use crate::road::{CellSet, GRID, ModelSettings};
+use crate::ros::RosSettings;
 use crate::source::{CameraSettings, SourceSettings};
 use crate::text::read_text;
 use crate::{Error, Result};
@@ -38,6 +39,8 @@ pub struct Settings {
     pub vehicle: VehicleSettings,
     /// The top-down grid.
     pub ground: GroundSettings,
+    /// ROS 2 topics and bags.
+    pub ros2: RosSettings,
 }
 
 /// The `[record]` table.
@@ -50,8 +53,8 @@ pub struct RecordSettings {
 
 impl Default for Settings {
     fn default() -> Self {
-        let (model, source, camera, live, record, calibration, mount, vehicle, ground) = Default::default();
-        Self { version: FORMAT_VERSION, model, source, camera, live, record, calibration, mount, vehicle, ground }
+        let (model, source, camera, live, record, calibration, mount, vehicle, ground, ros2) = Default::default();
+        Self { version: FORMAT_VERSION, model, source, camera, live, record, calibration, mount, vehicle, ground, ros2 }
     }
 }
 
@@ -141,6 +144,7 @@ impl Settings {
         self.mount.as_ref().map_or(Ok(()), Mount::check)?;
         self.vehicle.check()?;
         self.ground.check()?;
+        self.ros2.check()?;
         self.model.check()
     }
 }

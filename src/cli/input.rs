@@ -3,12 +3,16 @@
 use std::io::{self, IsTerminal};
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use super::parameters::shown;
 use crate::frame::{Colour, is_image, list_images};
+use crate::ros::{Graph, RosArguments};
 use crate::scene::Scene;
 use crate::settings::Settings;
 use crate::source::{
-    Camera, Demo, Images, Pipe, RawLayout, Reopening, Rtsp, Source, SourceFormat, SourceSettings, Video, redact_address,
+    Bag, BagFiles, Camera, Demo, ImageTopic, Images, Pipe, RawLayout, Reopening, Rtsp, Source, SourceFormat,
+    SourceSettings, Video, redact_address,
 };
 use crate::{Error, Result};
 
@@ -21,6 +25,8 @@ pub(super) enum Input {
     Camera(PathBuf),
     Rtsp(String),
     Pipe(PathBuf),
+    Bag(BagFiles),
+    Topic(String),
 }
 
 /// How a source is to be played, where it leaves a choice.
@@ -36,6 +42,9 @@ pub(super) enum Pace {
 impl Input {
     pub fn identify(argument: &Path) -> Result<Self> {
         let text = argument.to_str().unwrap_or_default();
+        if let Some(topic) = text.strip_prefix("ros2:") {
+            return Ok(Self::Topic(topic.into()));
+        }
         if let Some((scheme, rest)) = text.split_once("://") {
             return match scheme.to_ascii_lowercase() {
                 scheme if scheme == "rtsp" || scheme == "rtsps" => Ok(Self::Rtsp(format!("{scheme}://{rest}"))),
@@ -59,16 +68,23 @@ impl Input {
             (_, Err(cause)) => return Err(Error::input(argument, cause)),
             (_, Ok(found)) if found.file_type().is_char_device() => Self::Camera(argument.into()),
             (_, Ok(found)) if found.file_type().is_fifo() => Self::Pipe(argument.into()),
-            (_, Ok(found)) if found.is_dir() => Self::Images(list_images(argument)?),
-            _ if is_image(argument) => Self::Images(vec![argument.into()]),
-            _ => Self::Video(argument.into()),
+            _ if is_image(argument) && !argument.is_dir() => Self::Images(vec![argument.into()]),
+            (_, Ok(found)) if found.is_dir() => match list_images(argument) {
+                // A bag's folder may hold a picture too, and a folder of pictures the bag that they came from.
+                Ok(images) if !argument.join("metadata.yaml").exists() => Self::Images(images),
+                images => {
+                    BagFiles::find(argument)?.map_or_else(|| images.map(Self::Images), |bag| Ok(Self::Bag(bag)))?
+                }
+            },
+            _ => BagFiles::find(argument)?.map_or_else(|| Self::Video(argument.into()), Self::Bag),
         })
     }
 
     /// The files that are read, which no output may replace.
     pub fn files(&self) -> &[PathBuf] {
         match self {
-            Self::Demo | Self::Rtsp(_) => &[],
+            Self::Demo | Self::Rtsp(_) | Self::Topic(_) => &[],
+            Self::Bag(files) => files.all(),
             Self::Images(paths) => paths,
             Self::Video(path) | Self::Camera(path) | Self::Pipe(path) => std::slice::from_ref(path),
         }
@@ -76,7 +92,12 @@ impl Input {
 
     /// Whether its frames have a size and format of their own, which no flag can change.
     pub fn has_own_layout(&self) -> bool {
-        matches!(self, Self::Images(_) | Self::Video(_) | Self::Rtsp(_))
+        matches!(self, Self::Images(_) | Self::Video(_) | Self::Rtsp(_)) || self.is_ros()
+    }
+
+    /// Whether its frames are ROS messages, which may come with their camera.
+    pub fn is_ros(&self) -> bool {
+        matches!(self, Self::Bag(_) | Self::Topic(_))
     }
 
     /// The demo knows its own camera and mount, which serve unless the settings give others.
@@ -89,9 +110,14 @@ impl Input {
     }
 
     pub fn open(&self, settings: &Settings, pace: Pace) -> Result<Box<dyn Source>> {
-        let fps = settings.source.fps();
+        self.open_on(None, settings, pace)
+    }
+
+    /// With no `graph`, a topic joins one of its own.
+    pub fn open_on(&self, graph: Option<&Arc<Graph>>, settings: &Settings, pace: Pace) -> Result<Box<dyn Source>> {
+        let (fps, given_fps) = (settings.source.fps(), settings.source.rate_fps);
         Ok(match self {
-            Self::Camera(_) | Self::Rtsp(_) if pace == Pace::Replay => {
+            Self::Camera(_) | Self::Rtsp(_) | Self::Topic(_) if pace == Pace::Replay => {
                 return Err(Error::Usage("a camera cannot wait, so --replay does not apply; --record it first".into()));
             }
             Self::Demo => {
@@ -105,6 +131,20 @@ impl Input {
                 path.display().to_string(),
             )),
             Self::Rtsp(address) => Box::new(Reopening::new(Rtsp::open(address, fps)?, redact_address(address))),
+            Self::Topic(name) => {
+                let join = || Graph::join(&RosArguments::default(), &settings.ros2, &shown(settings));
+                Box::new(ImageTopic::open(graph.cloned().map_or_else(join, Ok)?, name, given_fps)?)
+            }
+            Self::Bag(files) => {
+                let (topic, odometry) = (settings.source.topic.as_deref(), settings.ros2.odometry_topic.as_deref());
+                let bag = Bag::open(files.clone(), topic, odometry, given_fps)?;
+                if settings.mount.is_some() && !settings.calibration.is_given() && !bag.has_camera() {
+                    return Err(Error::Usage(
+                        "the bag has no usable CameraInfo for the mount; give --calibration or --fov".into(),
+                    ));
+                }
+                Box::new(bag)
+            }
             Self::Pipe(path) => {
                 let live = pace != Pace::Replay && !path.is_file();
                 let pipe =

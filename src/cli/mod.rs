@@ -3,12 +3,15 @@
 mod bench;
 mod calibrate;
 mod cameras;
+mod closing;
+mod driver;
 mod eval;
 mod fit;
 mod footage;
 mod greys;
 mod input;
 mod outputs;
+mod parameters;
 mod run;
 mod service;
 mod sinks;
@@ -26,6 +29,7 @@ pub use stage_timer::StageTimer;
 use crate::frame::Size;
 use crate::geometry::LensKind;
 use crate::road::ModelKind;
+use crate::ros::RosArguments;
 use crate::settings::{Settings, within};
 use crate::{Error, Result};
 
@@ -63,6 +67,9 @@ struct SettingsArgs {
     /// Frames per second to ask of a camera, or to assume of a source that has no rate [default: 30]
     #[arg(long, value_name = "N")]
     fps: Option<f64>,
+    /// The image topic of a bag that has several
+    #[arg(long, value_name = "NAME")]
+    topic: Option<String>,
     /// Camera file: ROS, OpenCV, Kalibr or KITTI. With a [mount] in the settings, it gives metres
     #[arg(long, value_name = "FILE", help_heading = "Calibration")]
     calibration: Option<PathBuf>,
@@ -86,7 +93,11 @@ impl SettingsArgs {
     }
 
     fn load(&self) -> Result<Settings> {
-        let mut settings = self.load_file()?;
+        self.override_flags(self.load_file()?)
+    }
+
+    fn override_flags(&self, mut settings: Settings) -> Result<Settings> {
+        settings.source.topic = self.topic.clone().or(settings.source.topic);
         settings.model.kind = self.model.unwrap_or(settings.model.kind);
         settings.source.rate_fps = self.fps.or(settings.source.rate_fps);
         let calibration = &mut settings.calibration;
@@ -113,11 +124,14 @@ enum Exit {
 
 /// Runs the program.
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let mut command_line = std::env::args_os().collect();
+    let ros_words = RosArguments::take_from(&mut command_line);
+    let cli = Cli::parse_from(command_line);
     let stages = matches!(cli.command, Command::Bench(_)).then(StageTimer::default);
     terminal::start_log(cli.verbose, stages.clone());
     let outcome = match cli.command {
-        Command::Run(arguments) => run::run(&arguments),
+        Command::Run(arguments) => run::run(&arguments, &ros_words),
+        _ if !ros_words.is_empty() => Err(Error::Usage("only `roadseg run` takes --ros-args".into())),
         Command::Calibrate(arguments) => calibrate::run(&arguments),
         Command::Cameras => cameras::run(),
         Command::Eval(arguments) => eval::run(&arguments),

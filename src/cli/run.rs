@@ -3,28 +3,34 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use tracing::info;
+use tracing::{info, warn};
 
+use super::driver::Driver;
 use super::input::{Input, Pace};
 use super::service::Service;
-use super::sinks::OutputArgs;
-use super::{Exit, SettingsArgs, terminal};
-use crate::frame::{Frame, Size};
-use crate::pipeline::{Node, NodeOptions, Summary};
-use crate::source::{Paced, Source, SourceFormat};
-use crate::{Error, Estimate, Result, RoadModel};
+use super::sinks::{OutputArgs, RosContext};
+use super::{Exit, SettingsArgs, closing, parameters, terminal};
+use crate::frame::Size;
+use crate::pipeline::{Node, NodeOptions};
+use crate::ros::{Graph, RosArguments};
+use crate::settings::Settings;
+use crate::source::{OnGraph, Paced, Source, SourceFormat};
+use crate::{Error, Result};
 
-/// Find the road in the frames of a camera, a video, images or the demo
+/// Find the road in the frames of a camera, a video, images, a ROS 2 topic or bag, or the demo
 #[derive(Args)]
 #[command(after_help = "Examples:
   roadseg run demo --overlay demo.mp4
   roadseg run drive.mp4 --masks masks --report drive.jsonl
   roadseg run photos --stills --masks masks
   roadseg run /dev/video0 --record drive.mkv --masks - | python3 steer.py
+  roadseg run ros2:/camera/image_raw --ros2 --ros-args -p mount.height_m:=0.8 -p mount.pitch_deg:=12
+  roadseg run my_bag --topic /front/image_raw --mcap road.mcap
   rpicam-vid -t 0 -n --flush --codec yuv420 --width 640 --height 480 -o - |
     roadseg run - --config launch/raspberry-pi.toml --report -")]
 pub(super) struct RunArgs {
-    /// `demo`, a video, an image, a folder of images, a camera (0, /dev/video0), an rtsp:// address or `-` for a pipe
+    /// `demo`, a video, an image, a folder of images, a camera (0, /dev/video0), an rtsp:// address, a ROS 2 bag,
+    /// `ros2:/topic`, or `-` for a pipe
     source: PathBuf,
     /// Treat each image as unrelated to the last
     #[arg(long)]
@@ -53,55 +59,80 @@ pub(super) struct RunArgs {
     outputs: OutputArgs,
 }
 
-pub(super) fn run(arguments: &RunArgs) -> Result<Exit> {
+impl RunArgs {
+    /// The file, then ROS parameters, then flags.
+    fn settings(&self, ros: &RosArguments) -> Result<Settings> {
+        let mut settings =
+            self.settings.override_flags(parameters::apply(self.settings.load_file()?, &ros.parameters)?)?;
+        settings.source.size_px = self.size.or(settings.source.size_px);
+        settings.source.format = self.format.or(settings.source.format);
+        settings.source.upside_down |= self.upside_down;
+        Ok(settings)
+    }
+
+    fn check_flags(&self, input: &Input) -> Result<()> {
+        if (self.size.is_some() || self.format.is_some()) && input.has_own_layout() {
+            return Err(Error::Usage("--size and --format apply to cameras and pipes; this source has its own".into()));
+        }
+        if self.settings.topic.is_some() && !matches!(input, Input::Bag(_)) {
+            return Err(Error::Usage("--topic applies to bags; a live topic is given as ros2:/topic".into()));
+        }
+        Ok(())
+    }
+
+    fn pace(&self) -> Pace {
+        match (self.realtime, self.replay) {
+            (true, _) => Pace::Realtime,
+            (_, true) => Pace::Replay,
+            _ => Pace::Natural,
+        }
+    }
+}
+
+pub(super) fn run(arguments: &RunArgs, ros_words: &[String]) -> Result<Exit> {
     terminal::exit_on_signals_while_starting();
-    let mut settings = arguments.settings.load()?;
-    settings.source.size_px = arguments.size.or(settings.source.size_px);
-    settings.source.format = arguments.format.or(settings.source.format);
-    settings.source.upside_down |= arguments.upside_down;
+    let ros = RosArguments::parse(ros_words)?;
+    let mut settings = arguments.settings(&ros)?;
     let input = Input::identify(&arguments.source)?;
     input.supply_geometry(&mut settings);
-    let model_settings = settings.mounted_model()?;
-    let (mut model, has_mount) = (RoadModel::new(&model_settings)?, model_settings.rig.is_some());
-    if !has_mount && settings.calibration != Default::default() {
-        info!("the settings have no [mount], so there are no metres; `roadseg calibrate --mount` finds one");
-    }
-    if (arguments.size.is_some() || arguments.format.is_some()) && input.has_own_layout() {
-        return Err(Error::Usage("--size and --format apply to cameras and pipes; this source has its own".into()));
-    }
-    let outputs = arguments.outputs.claim(&input, arguments.settings.config.iter().chain(settings.files()))?;
-    let pace = match (arguments.realtime, arguments.replay) {
-        (true, _) => Pace::Realtime,
-        (_, true) => Pace::Replay,
-        _ => Pace::Natural,
-    };
-    let mut source = input.open(&settings, pace)?;
+    let mut driver = Driver::new(&settings, &input)?;
+    driver.stills = arguments.stills;
+    arguments.check_flags(&input)?;
+    let other_inputs = arguments.settings.config.iter().chain(settings.files()).chain(&ros.files);
+    let outputs = arguments.outputs.claim(&input, other_inputs)?;
+
+    let joins = arguments.outputs.ros2 || matches!(input, Input::Topic(_));
+    let graph = joins.then(|| Graph::join(&ros, &settings.ros2, &parameters::shown(&settings))).transpose()?;
+    let mut source = input.open_on(graph.as_ref(), &settings, arguments.pace())?;
     let is_recording = !source.info().live;
     if arguments.realtime && is_recording {
         source = Box::new(Paced::new(source));
     }
     let info = source.info();
+    match graph.clone().inspect(|graph| driver.switches = graph.learning.clone()) {
+        // A bag has its own clock and odometry.
+        _ if matches!(input, Input::Bag(_)) => {}
+        Some(graph) if info.live => source = Box::new(OnGraph::new(source, graph)),
+        _ if settings.ros2.odometry_topic.is_some() => warn!("odometry is followed only in a bag, or live with --ros2"),
+        _ => {}
+    }
+    let ros_context = RosContext { names: &ros.names, graph: graph.as_ref(), mount: driver.mount };
+    arguments.outputs.check_ros(&settings, &ros_context)?;
     outputs.make_room()?;
-    let sinks = arguments.outputs.open(info, &settings)?;
-    let saves_nothing = sinks.is_empty();
+    let sinks = arguments.outputs.open(info, &settings, &ros_context)?;
+    let saves_nothing = sinks.is_empty() && arguments.outputs.summary.is_none();
+    graph.iter().filter(|_| is_recording).for_each(|graph| graph.await_discovery());
 
-    let stills = arguments.stills;
-    let perception = move |frame: &Frame, estimate: &mut Estimate| {
-        if stills {
-            model.reset();
-        }
-        model.segment(frame, estimate)
-    };
     let options = NodeOptions {
         frame_limit: arguments.frames,
         upside_down: settings.source.upside_down,
         live: settings.live,
-        has_mount,
+        has_mount: driver.mount.is_some(),
         stop: terminal::stop_on_signals(),
     };
     let bar = terminal::progress_bar(info.frames.into_iter().chain(arguments.frames).min(), "frames");
     let mut service = Service::default();
-    let outcome = Node::start(source, perception, sinks, options)?.wait(|summary| {
+    let outcome = Node::start(source, driver, sinks, options)?.wait(|summary| {
         bar.set_position(summary.frames + summary.dropped);
         service.report(summary);
     });
@@ -110,7 +141,8 @@ pub(super) fn run(arguments: &RunArgs) -> Result<Exit> {
     if summary.frames + summary.dropped == 0 && summary.damaged > 0 && !input.files().is_empty() {
         return Err(Error::input(&arguments.source, "none of its frames could be read"));
     }
-    info!("{}", closing_line(&summary));
+    info!("{}", closing::line(&summary));
+    arguments.outputs.summary.iter().try_for_each(|path| closing::save(path, &summary))?;
     if saves_nothing {
         info!("nothing was saved; ask for --masks, --report or --overlay");
     }
@@ -119,21 +151,4 @@ pub(super) fn run(arguments: &RunArgs) -> Result<Exit> {
         () if summary.damaged > 0 && is_recording => Exit::Damaged,
         () => Exit::Done,
     })
-}
-
-fn closing_line(summary: &Summary) -> String {
-    let (seconds, latency) = (summary.elapsed.as_secs_f64(), summary.latency.percentiles());
-    let mut line = format!("{} frames in {seconds:.1} s, {} dropped", summary.frames, summary.dropped);
-    for (count, what) in [
-        (summary.dropped_by_sinks, "missed by slow outputs"),
-        (summary.damaged, "damaged parts passed over"),
-        (summary.stale_notices, "stale notices"),
-    ] {
-        if count > 0 {
-            line += &format!(", {count} {what}");
-        }
-    }
-    let [p50, p99, max] = [latency.p50, latency.p99, latency.max].map(|microseconds| microseconds / 1e3);
-    let segment = summary.segmenting.percentiles().p50 / 1e3;
-    line + &format!("; latency p50 {p50:.2} ms, p99 {p99:.2} ms, max {max:.2} ms; segmenting p50 {segment:.2} ms")
 }

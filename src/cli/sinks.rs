@@ -3,13 +3,20 @@
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use clap::Args;
+use tracing::info;
 
 use super::input::Input;
 use super::outputs::Outputs;
+use crate::geometry::Mount;
+use crate::ros::{Graph, Names};
 use crate::settings::Settings;
-use crate::sink::{Durable, ImageFolder, Layer, MaskStream, Overlay, Recording, RecordingOptions, Report, Sink};
+use crate::sink::{
+    Composer, Durable, ImageFolder, Layer, MaskStream, McapFile, Overlay, Recording, RecordingOptions, Report, Sink,
+    Topics,
+};
 use crate::source::SourceInfo;
 use crate::{Error, Result};
 
@@ -33,9 +40,38 @@ pub(super) struct OutputArgs {
     /// Keep the frames and their stamps, to replay them later; the file survives a power cut
     #[arg(long, value_name = "FILE.mkv")]
     record: Option<PathBuf>,
+    /// The ROS 2 messages, as a bag for `ros2 bag play`
+    #[arg(long, value_name = "FILE.mcap")]
+    mcap: Option<PathBuf>,
+    /// Publish on ROS 2, under /roadseg/. Remaps and parameters follow --ros-args, as for any node
+    #[arg(long)]
+    pub ros2: bool,
+    /// File for the closing counts as JSON, with whether the whole source was read
+    #[arg(long, value_name = "FILE")]
+    pub summary: Option<PathBuf>,
     /// Replace the outputs of an earlier run
     #[arg(long)]
     overwrite: bool,
+}
+
+/// What the ROS outputs need.
+pub(super) struct RosContext<'a> {
+    pub names: &'a Names,
+    pub graph: Option<&'a Arc<Graph>>,
+    pub mount: Option<Mount>,
+}
+
+impl RosContext<'_> {
+    fn composer(&self, settings: &Settings) -> Result<Composer> {
+        Composer::new(
+            self.names,
+            &settings.ros2,
+            &settings.calibration,
+            self.mount,
+            &settings.vehicle,
+            &settings.ground,
+        )
+    }
 }
 
 fn is_stream(path: &Path) -> bool {
@@ -53,6 +89,8 @@ impl OutputArgs {
             ("--report", &self.report, false, true),
             ("--overlay", &self.overlay, false, false),
             ("--record", &self.record, false, false),
+            ("--mcap", &self.mcap, false, false),
+            ("--summary", &self.summary, false, false),
         ] {
             match path {
                 Some(path) if is_stream(path) && can_stream => streams += 1,
@@ -70,7 +108,12 @@ impl OutputArgs {
         Ok(outputs)
     }
 
-    pub fn open(&self, source: SourceInfo, settings: &Settings) -> Result<Vec<Box<dyn Sink>>> {
+    /// Finds a bad name or frame before any earlier output is removed.
+    pub fn check_ros(&self, settings: &Settings, ros: &RosContext) -> Result<()> {
+        if self.ros2 || self.mcap.is_some() { ros.composer(settings).map(drop) } else { Ok(()) }
+    }
+
+    pub fn open(&self, source: SourceInfo, settings: &Settings, ros: &RosContext) -> Result<Vec<Box<dyn Sink>>> {
         let mut sinks: Vec<Box<dyn Sink>> = Vec::new();
         match &self.masks {
             Some(path) if is_stream(path) => sinks.push(Box::new(MaskStream::new(STANDARD_OUTPUT, io::stdout()))),
@@ -97,6 +140,18 @@ impl OutputArgs {
                 path,
                 RecordingOptions { period: source.period, lossless, upside_down },
             )));
+        }
+        let composer = || ros.composer(settings);
+        if let Some(path) = &self.mcap {
+            sinks.push(Box::new(McapFile::create(path, composer()?, source.live)?));
+        }
+        if let Some(graph) = ros.graph.filter(|_| self.ros2) {
+            for topics in Topics::open(graph, composer, source.live)? {
+                sinks.push(Box::new(topics));
+            }
+            let without =
+                if ros.mount.is_none() { "; with no [mount], there are no scans and no speed limit" } else { "" };
+            info!("publishing as {}{without}", ros.names.node());
         }
         Ok(sinks)
     }

@@ -18,6 +18,8 @@ pub(crate) use jpeg::{JPEG_MAGIC, Jpeg, find_jpeg_end};
 pub use orientation::Orientation;
 pub use size::Size;
 pub use stamp::Stamp;
+#[cfg(feature = "ros2")]
+pub(crate) use still::{decode_image, natural_key};
 pub use still::{is_image, list_images, read_image};
 
 use crate::{Error, Result};

@@ -40,7 +40,7 @@ pub fn list_images(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 /// Runs of digits compare by value, however they are padded; other text compares without case.
-fn natural_key(name: &str) -> Vec<(usize, Vec<u8>)> {
+pub(crate) fn natural_key(name: &str) -> Vec<(usize, Vec<u8>)> {
     let runs = name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
     runs.map(|run| match run[0].is_ascii_digit() {
         true => {
@@ -54,20 +54,20 @@ fn natural_key(name: &str) -> Vec<(usize, Vec<u8>)> {
 
 /// Decodes an image file to RGB, with its EXIF orientation. Its size is checked before it is decoded.
 pub fn read_image(path: &Path, into: &mut FrameBuffer) -> Result<()> {
-    decode(path, into).map_err(|cause| Error::input(path, cause))
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(LARGEST_FILE_BYTES).read_to_end(&mut bytes));
+    if read.map_err(|cause| Error::input(path, cause))? == 0 {
+        return Err(Error::input(path, "the file is empty"));
+    }
+    decode_image(&bytes, into).map_err(|cause| Error::input(path, cause))
 }
 
-fn decode(path: &Path, into: &mut FrameBuffer) -> Result<(), Box<dyn std::error::Error>> {
-    let mut bytes = Vec::new();
-    File::open(path)?.take(LARGEST_FILE_BYTES).read_to_end(&mut bytes)?;
-    if bytes.is_empty() {
-        return Err("the file is empty".into());
-    }
-    if bytes.starts_with(&JPEG_MAGIC) && !matches!(find_jpeg_end(&bytes, 0), Jpeg::Whole(_)) {
+/// Decodes the bytes of an image file, in whichever format they are.
+pub(crate) fn decode_image(bytes: &[u8], into: &mut FrameBuffer) -> Result<(), Box<dyn std::error::Error>> {
+    if bytes.starts_with(&JPEG_MAGIC) && !matches!(find_jpeg_end(bytes, 0), Jpeg::Whole(_)) {
         return Err("the image is cut short".into());
     }
-    let reader = ImageReader::with_format(Cursor::new(bytes), ImageFormat::from_path(path)?);
-    let mut decoder = reader.with_guessed_format()?.into_decoder()?;
+    let mut decoder = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?.into_decoder()?;
     let (width, height) = decoder.dimensions();
     let size = Size::new(width as usize, height as usize)?;
     let (transpose, flip_x, flip_y) = match decoder.orientation()? {

@@ -74,6 +74,18 @@ impl Intrinsics {
         Ok(Self { size, matrix: new_from_old * self.matrix, ..*self })
     }
 
+    /// The camera whose pictures are this one's, turned by half a turn.
+    #[must_use]
+    pub fn half_turned(&self) -> Self {
+        let (mut turned, size) = (*self, self.size);
+        turned.matrix.m13 = size.width() as f64 - 1.0 - self.matrix.m13;
+        turned.matrix.m23 = size.height() as f64 - 1.0 - self.matrix.m23;
+        if let Lens::Pinhole([_, _, p1, p2, ..]) = &mut turned.lens {
+            (*p1, *p2) = (-*p1, -*p2);
+        }
+        turned
+    }
+
     /// The size of the pictures.
     pub fn size(&self) -> Size {
         self.size

@@ -27,6 +27,35 @@ impl Lens {
     /// No distortion.
     pub const PERFECT: Self = Self::Pinhole([0.0; 8]);
 
+    /// From OpenCV's list of coefficients.
+    pub(crate) fn new(kind: Option<LensKind>, distortion: &[f64]) -> Result<Self, String> {
+        match (kind, distortion.len()) {
+            (Some(LensKind::Fisheye), 4) => Ok(Self::Fisheye(std::array::from_fn(|index| distortion[index]))),
+            (Some(LensKind::Fisheye), count) => {
+                Err(format!("a fisheye lens has 4 distortion coefficients, not {count}"))
+            }
+            (None, 0 | 4) => {
+                Err("it does not say whether its lens is pinhole or fisheye; give --lens or calibration.lens".into())
+            }
+            (_, 0 | 4 | 5 | 8 | 12 | 14) if distortion.iter().skip(8).all(|&coefficient| coefficient == 0.0) => {
+                Ok(Self::Pinhole(std::array::from_fn(|index| distortion.get(index).copied().unwrap_or(0.0))))
+            }
+            (_, 12 | 14) => {
+                Err("it uses OpenCV's thin-prism or tilt terms, which cannot be read; calibrate without them".into())
+            }
+            (_, count) => Err(format!("no lens model has {count} distortion coefficients")),
+        }
+    }
+
+    /// The model's name in a ROS `CameraInfo`, and its coefficients.
+    pub(crate) fn ros_model(&self) -> (&'static str, &[f64]) {
+        match self {
+            Self::Pinhole(coefficients) if coefficients[5..] == [0.0; 3] => ("plumb_bob", &coefficients[..5]),
+            Self::Pinhole(coefficients) => ("rational_polynomial", coefficients),
+            Self::Fisheye(coefficients) => ("equidistant", coefficients),
+        }
+    }
+
     /// Where a ray in the optical axes lands, in focal lengths from the centre.
     #[inline]
     pub(super) fn bend(&self, ray: &Vector3<f64>) -> Vector2<f64> {

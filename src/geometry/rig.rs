@@ -9,6 +9,11 @@ use crate::frame::Size;
 use crate::{Error, Result};
 
 impl CalibrationSettings {
+    /// Whether they give a camera at all.
+    pub fn is_given(&self) -> bool {
+        self.file.is_some() || self.field_of_view_deg.is_some()
+    }
+
     /// The camera for frames of `size`.
     pub fn intrinsics(&self, size: Size) -> Result<Intrinsics> {
         match (&self.file, self.field_of_view_deg) {
@@ -61,6 +66,11 @@ impl Rig {
             vehicle: vehicle.clone(),
             ground: ground.clone(),
         }))
+    }
+
+    /// A rig whose camera comes from elsewhere than the settings.
+    pub fn with_camera(camera: Intrinsics, mount: Mount, vehicle: &VehicleSettings, ground: &GroundSettings) -> Self {
+        Self { optics: Optics::Calibrated(camera), mount, vehicle: vehicle.clone(), ground: ground.clone() }
     }
 
     /// The view for upright frames of `size`.

@@ -1,12 +1,16 @@
 //! What the video source and the video sinks share of libav.
 
 mod convert;
+#[cfg(feature = "ros2")]
+mod jpeg;
 mod note;
 mod picture;
 
 use std::sync::Once;
 
 pub(crate) use convert::Converter;
+#[cfg(feature = "ros2")]
+pub(crate) use jpeg::JpegEncoder;
 pub(crate) use note::FrameNote;
 
 /// Registers libav and silences its log; its failures reach the user as errors.

@@ -29,7 +29,7 @@ pub(super) fn run(
     let (mut frames, mut damage_logged_at) = (0, None::<Instant>);
     while !shared.is_stopping() && options.frame_limit != Some(frames) {
         let slot = inlet.slot();
-        slot.capture.origin.captured_at = None;
+        (slot.capture.origin.captured_at, slot.capture.origin.telemetry) = Default::default();
         match trace_span!("capture").in_scope(|| source.read(&mut slot.capture))? {
             Reading::Frame => frames += 1,
             Reading::Nothing => continue,
@@ -47,6 +47,8 @@ pub(super) fn run(
         let Capture { picture, origin } = &mut slot.capture;
         if options.upside_down {
             picture.orientation = picture.orientation.half_turned();
+            origin.telemetry.camera = origin.telemetry.camera.map(|camera| camera.half_turned());
+            origin.telemetry.optical_frame.clear();
         }
         let (now, skipped) = (Instant::now(), origin.skipped);
         origin.captured_at.get_or_insert(now);

@@ -33,7 +33,7 @@ pub struct NodeOptions {
     pub upside_down: bool,
     /// The watchdog's patience and the threads' scheduling, for a live source.
     pub live: LiveSettings,
-    /// Whether the model has a rig, so that a stale notice gives range and speed as zeros even before the first frame.
+    /// Whether there is a mount, so that range and speed are given, as zeros, even before they can be measured.
     pub has_mount: bool,
     /// Set this, from any thread or a signal handler, to end the run with every output complete.
     pub stop: Arc<AtomicBool>,

@@ -69,7 +69,7 @@ impl Node {
         let mut feeds = Vec::new();
         for sink in sinks {
             let (inlet, outlet) = lane(sink.backlog().max(1), info.live);
-            feeds.push(Feed { needs: sink.needs(), inlet, closed: false });
+            feeds.push(Feed { needs: sink.needs(), inlet, demand: sink.demand(), is_wanted: true, closed: false });
             node.spawn("sink", Role::Sink, move |_| worker::run(sink, outlet))?;
         }
         let (captured_inlet, captured_outlet) = lane(1, info.live);
@@ -150,6 +150,7 @@ impl Node {
         summary.damaged = self.shared.damaged.load(Relaxed);
         summary.stale_notices = self.shared.stale_notices.load(Relaxed);
         summary.perception_turns = self.shared.perception_turns.load(Relaxed);
+        summary.was_stopped = self.shared.is_stopping();
         summary.elapsed = self.started_at.elapsed();
     }
 }

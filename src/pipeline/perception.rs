@@ -12,11 +12,17 @@ use crate::Result;
 use crate::frame::Frame;
 use crate::road::{Estimate, RoadModel};
 use crate::sink::{Publication, Status};
+use crate::source::Telemetry;
 
 /// What the perception thread runs: a [`RoadModel`], or a closure around one.
 pub trait Perception: Send {
     /// Writes the estimate for the next frame.
     fn segment(&mut self, frame: &Frame, estimate: &mut Estimate) -> Result<()>;
+
+    /// Hears what came with the next frame, before that is segmented.
+    fn prepare(&mut self, _: &Telemetry) -> Result<()> {
+        Ok(())
+    }
 }
 
 impl Perception for RoadModel {
@@ -57,9 +63,11 @@ pub(super) fn run(
         };
         let (started, result, frame) = (Instant::now(), inlet.slot(), capture.picture.frame());
         let Publication { status, origin, estimate, picture } = &mut result.publication;
+        perception.prepare(&capture.origin.telemetry)?;
         trace_span!("segment").in_scope(|| perception.segment(&frame, estimate))?;
         *status = Status {
             state: estimate.state,
+            blindness: estimate.blindness,
             stamp: frame.stamp,
             size: frame.size(),
             road_fraction: estimate.road_fraction,

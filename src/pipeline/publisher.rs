@@ -1,6 +1,7 @@
 //! The publisher thread: results to every sink's queue, and the watchdog that speaks when there are none.
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use ringbuf::HeapProd;
@@ -19,6 +20,9 @@ use crate::sink::{Needs, Publication, Status};
 pub(super) struct Feed {
     pub needs: Needs,
     pub inlet: Inlet<Publication>,
+    pub demand: Option<Arc<AtomicBool>>,
+    /// The demand, read once for each publication.
+    pub is_wanted: bool,
     pub closed: bool,
 }
 
@@ -55,6 +59,9 @@ impl Publisher<'_> {
         let (mut last, mut last_at) = (Status::default(), Instant::now());
         let mut spoke_at = last_at;
         while let Ok(received) = outlet.receive(self.shared.patience().saturating_sub(spoke_at.elapsed())) {
+            for feed in &mut self.feeds {
+                feed.is_wanted = feed.demand.as_ref().is_none_or(|demand| demand.load(Relaxed));
+            }
             match received {
                 // The watchdog has spoken for the time since this frame came, so its mask is no longer news.
                 Some(result) if result.handed_over_at.is_some_and(|at| at.elapsed() > self.shared.patience()) => {
@@ -79,10 +86,10 @@ impl Publisher<'_> {
         let publication = &result.publication;
         // A frame takes longer to copy than a mask, so sinks that need one come last.
         let light = self.feeds.partition_point(|feed| feed.needs < Needs::Picture);
-        self.feeds[..light].iter_mut().for_each(|feed| feed.fill(publication));
+        self.feeds[..light].iter_mut().filter(|feed| feed.is_wanted).for_each(|feed| feed.fill(publication));
         let latency = publication.origin.captured_at.map_or(Duration::ZERO, |at| at.elapsed());
-        let status = Status { latency, dropped: self.shared.dropped(), ..publication.status };
-        for feed in &mut self.feeds {
+        let status = self.completed(Status { latency, ..publication.status });
+        for feed in self.feeds.iter_mut().filter(|feed| feed.is_wanted) {
             if feed.needs == Needs::Picture {
                 feed.fill(publication);
             }
@@ -94,11 +101,16 @@ impl Publisher<'_> {
         status
     }
 
+    fn completed(&self, status: Status) -> Status {
+        let clearance = status.clearance.or(self.has_mount.then(Default::default));
+        Status { clearance, dropped: self.shared.dropped(), damaged: self.shared.damaged.load(Relaxed), ..status }
+    }
+
     fn announce_stale(&mut self, last: Status, silence: Duration) {
         let stamp = Stamp(last.stamp.0.saturating_add(silence.as_nanos() as i64));
-        let clearance = (self.has_mount || last.clearance.is_some()).then(Default::default);
-        let status = Status { stamp, size: last.size, clearance, dropped: self.shared.dropped(), ..Status::default() };
-        for feed in &mut self.feeds {
+        let clearance = last.clearance.map(|_| Default::default());
+        let status = self.completed(Status { stamp, size: last.size, clearance, ..Status::default() });
+        for feed in self.feeds.iter_mut().filter(|feed| feed.is_wanted) {
             if feed.needs >= Needs::Estimate {
                 feed.inlet.slot().estimate.clear(State::Stale, last.size);
             }

@@ -66,6 +66,8 @@ pub struct Summary {
     pub perception_turns: u64,
     /// Sinks of a live run that failed, and were left behind.
     pub failed_sinks: u64,
+    /// Whether the run was stopped before its source ended.
+    pub was_stopped: bool,
     /// The time since the start.
     pub elapsed: Duration,
     /// From capture to hand-over to the sinks.

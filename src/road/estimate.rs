@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::cells::{CellSet, FINE, GRID};
 use super::enlarge::{enlarge_to_mask, enlarge_to_probability};
+use super::sight::Blindness;
 use super::vector::{Floats, zeros};
 use crate::frame::{GreyImage, Size};
 use crate::geometry::Ground;
@@ -40,6 +41,8 @@ impl fmt::Display for State {
 pub struct Estimate {
     /// How far to trust the mask.
     pub state: State,
+    /// When blind, why.
+    pub blindness: Option<Blindness>,
     /// 255 where the upright frame is drivable, and 0 everywhere else, unknown included.
     pub mask: GreyImage,
     /// The share of the mask that is drivable.
@@ -65,7 +68,7 @@ impl Estimate {
     /// Becomes a copy of `other`, reusing its own memory.
     pub fn copy_from(&mut self, other: &Self) {
         (self.state, self.road_fraction, self.patch) = (other.state, other.road_fraction, other.patch);
-        self.own_vehicle = other.own_vehicle;
+        (self.blindness, self.own_vehicle) = (other.blindness, other.own_vehicle);
         match &other.ground {
             Some(ground) => self.ground.get_or_insert_default().copy_from(ground),
             None => self.ground = None,
@@ -76,7 +79,7 @@ impl Estimate {
 
     /// Claims no road in a mask of `size`.
     pub(crate) fn clear(&mut self, state: State, size: Size) {
-        (self.state, self.road_fraction) = (state, 0.0);
+        (self.state, self.blindness, self.road_fraction) = (state, None, 0.0);
         self.mask.reshape(size).fill(0);
         self.ground.iter_mut().for_each(Ground::clear);
         self.logits_mut(GRID).fill(NOT_ROAD);
@@ -98,6 +101,7 @@ impl Default for Estimate {
     fn default() -> Self {
         let mut estimate = Self {
             state: State::Stale,
+            blindness: None,
             mask: GreyImage::default(),
             road_fraction: 0.0,
             patch: CellSet::EMPTY,

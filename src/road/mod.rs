@@ -33,5 +33,6 @@ pub use estimate::{Estimate, State};
 pub use lesson::Guidance;
 pub use model::RoadModel;
 pub use settings::{ModelKind, ModelSettings, OwnVehicleSettings, Patch};
+pub use sight::Blindness;
 pub use vector::instruction_sets;
 pub use weights::Weights;

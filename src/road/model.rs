@@ -9,7 +9,7 @@ use super::full::Full;
 use super::lesson::{Guidance, Lesson};
 use super::reduce::Reduced;
 use super::settings::{ModelKind, ModelSettings};
-use super::sight::is_blind;
+use super::sight::find_blindness;
 use super::stanley::Stanley;
 use super::terrain::Terrain;
 use crate::Result;
@@ -147,10 +147,10 @@ impl RoadModel {
         let elapsed_s = since_last.filter(|&seconds| seconds > 0.0).unwrap_or(USUAL_PERIOD_S);
         trace_span!("reduce").in_scope(|| self.reduced.sample(simd, frame));
         let own_vehicle = self.method.places().1;
-        let is_blind = trace_span!("sight").in_scope(|| is_blind(simd, &self.reduced.rgb, &own_vehicle));
+        estimate.blindness = trace_span!("sight").in_scope(|| find_blindness(simd, &self.reduced.rgb, &own_vehicle));
         let lesson = Lesson::new(guidance, self.is_paused, &own_vehicle);
         match &mut self.method {
-            method if is_blind => {
+            method if estimate.blindness.is_some() => {
                 if let Method::Full(full) = method {
                     full.skip_frame();
                 }

@@ -28,9 +28,20 @@ const LEAST_CONTRAST: (f32, f32, f32) = (1.5, 0.04, 0.8);
 const LEAST_GRAIN: (f32, f32) = (0.0135, 0.33);
 const FAINT_CONTRAST: (f32, f32) = (0.01, 0.5);
 
-/// Whether the picture is dark, glared, covered or fogged. What `own_vehicle` shows does not count as seeing.
+/// Why the camera cannot see.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Blindness {
+    /// Next to nothing is lit.
+    Dark,
+    /// The ground is burnt out.
+    Glared,
+    /// There is light but no detail: the lens is covered or fogged.
+    Featureless,
+}
+
+/// What `own_vehicle` shows does not count as seeing.
 #[simd]
-pub(crate) fn is_blind<S: Simd>(simd: S, rgb: &[Floats; 3], own_vehicle: &CellSet) -> bool {
+pub(crate) fn find_blindness<S: Simd>(simd: S, rgb: &[Floats; 3], own_vehicle: &CellSet) -> Option<Blindness> {
     let mut blocks = [[0.0; BLOCKS_ACROSS]; BLOCKS_DOWN];
     let mut grain = splat(simd, 0.0);
     for (block_row, blocks) in blocks.iter_mut().enumerate() {
@@ -73,5 +84,9 @@ pub(crate) fn is_blind<S: Simd>(simd: S, rgb: &[Floats; 3], own_vehicle: &CellSe
     let [all, lit, structured, grainy, lower, glared] = [all, lit, structured, grainy, lower, glared].map(f32::from);
     let sees_grain = grain * all > LEAST_GRAIN.0 * light && grainy > LEAST_GRAIN.1 * all;
     let sees_shapes = structured > LEAST_STRUCTURED_SHARE * all;
-    lit <= LEAST_LIT_SHARE * all || glared > MOST_GLARED_SHARE * lower || !(sees_shapes || sees_grain)
+    match () {
+        () if lit <= LEAST_LIT_SHARE * all => Some(Blindness::Dark),
+        () if glared > MOST_GLARED_SHARE * lower => Some(Blindness::Glared),
+        () => (!sees_shapes && !sees_grain).then_some(Blindness::Featureless),
+    }
 }

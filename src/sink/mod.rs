@@ -15,8 +15,12 @@ mod pen;
 #[cfg(feature = "video")]
 mod recording;
 mod report;
+#[cfg(feature = "ros2")]
+mod ros;
 mod stream;
 
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 pub use durable::Durable;
@@ -26,12 +30,14 @@ pub use overlay::Overlay;
 #[cfg(feature = "video")]
 pub use recording::{Recording, RecordingOptions};
 pub use report::Report;
+#[cfg(feature = "ros2")]
+pub use ros::{Composer, McapFile, Topics};
 pub use stream::MaskStream;
 
 use crate::Result;
 use crate::frame::{FrameBuffer, Size, Stamp};
 use crate::geometry::Clearance;
-use crate::road::{Estimate, State};
+use crate::road::{Blindness, Estimate, State};
 use crate::source::Origin;
 
 /// A destination for results. Each sink runs on a thread of its own, so it may block.
@@ -44,6 +50,11 @@ pub trait Sink: Send {
     /// How many publications may wait for it. Live, the oldest is dropped for a new one.
     fn backlog(&self) -> usize {
         1
+    }
+
+    /// A switch that the sink sets while it wants publications. While it is off, nothing is copied or sent.
+    fn demand(&self) -> Option<Arc<AtomicBool>> {
+        None
     }
 
     /// Takes the next result, or a notice that there is none.
@@ -71,6 +82,8 @@ pub enum Needs {
 pub struct Status {
     /// How far to trust the mask. When `Stale` there is no frame, and the mask is all zeros.
     pub state: State,
+    /// When blind, why.
+    pub blindness: Option<Blindness>,
     /// The frame's stamp. When stale, the last frame's stamp plus the time since.
     pub stamp: Stamp,
     /// The size of the upright frame; when stale, of the last one.
@@ -85,6 +98,22 @@ pub struct Status {
     pub latency: Duration,
     /// The frames so far that got no mask because a newer one won.
     pub dropped: u64,
+    /// The corrupt frames, packets and messages that were passed over so far.
+    pub damaged: u64,
+}
+
+impl Status {
+    /// Why the node is in its state, in words.
+    pub fn cause(&self) -> &'static str {
+        match (self.state, self.blindness) {
+            (State::Tracking, _) => "the patch ahead is road",
+            (State::Blocked, _) => "the patch ahead is not road",
+            (State::Blind, Some(Blindness::Dark)) => "the picture is too dark",
+            (State::Blind, Some(Blindness::Glared)) => "the picture is glared",
+            (State::Blind, _) => "the picture shows no detail, as when the lens is covered or fogged",
+            (State::Stale, _) => "the source gives no fresh frame",
+        }
+    }
 }
 
 /// One result, as a sink receives it.

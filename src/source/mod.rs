@@ -1,5 +1,7 @@
 //! Where frames come from: one adapter per file, behind [`Source`].
 
+#[cfg(feature = "ros2")]
+mod bag;
 #[cfg(feature = "camera")]
 mod camera;
 #[cfg(feature = "video")]
@@ -15,6 +17,8 @@ mod paced;
 #[cfg(feature = "video")]
 mod pipe;
 mod reopening;
+#[cfg(feature = "ros2")]
+mod ros;
 #[cfg(feature = "video")]
 mod rtsp;
 mod settings;
@@ -24,6 +28,7 @@ mod video;
 use std::ffi::OsString;
 use std::time::{Duration, Instant};
 
+use arrayvec::ArrayString;
 use serde::Serialize;
 
 #[cfg(feature = "camera")]
@@ -34,6 +39,11 @@ pub use looped::Looped;
 pub use paced::Paced;
 pub use reopening::Reopening;
 pub use settings::{CameraSettings, GrabKind, SourceFormat, SourceSettings};
+#[cfg(feature = "ros2")]
+pub use {
+    bag::{Bag, BagFiles},
+    ros::{ImageTopic, OnGraph},
+};
 #[cfg(feature = "video")]
 pub use {
     pipe::{Pipe, RawLayout},
@@ -43,6 +53,7 @@ pub use {
 
 use crate::Result;
 use crate::frame::FrameBuffer;
+use crate::geometry::Intrinsics;
 
 /// A supply of frames. The node calls it on the capture thread.
 pub trait Source: Send {
@@ -97,6 +108,21 @@ pub enum StampSource {
     Driver,
     /// The time of arrival, as Unix time.
     Arrival,
+    /// The header of a ROS message.
+    Header,
+    /// The time of capture on the ROS clock.
+    Clock,
+}
+
+/// What a source knows of a frame beside its pixels.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Telemetry {
+    /// The camera that took the upright picture.
+    pub camera: Option<Intrinsics>,
+    /// The name of its optical frame in ROS; empty if there is none.
+    pub optical_frame: ArrayString<128>,
+    /// The vehicle's speed, negative in reverse.
+    pub forward_speed_mps: Option<f32>,
 }
 
 /// Which frame this is. It travels with the frame to every output.
@@ -112,6 +138,8 @@ pub struct Origin {
     pub captured_at: Option<Instant>,
     /// The frames that the source itself has passed over so far.
     pub skipped: u64,
+    /// What came with the frame.
+    pub telemetry: Telemetry,
 }
 
 impl Origin {

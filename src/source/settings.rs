@@ -24,6 +24,8 @@ pub struct SourceSettings {
     pub matrix: Matrix,
     /// Whether the camera is mounted upside down.
     pub upside_down: bool,
+    /// The image topic of a bag that has several.
+    pub topic: Option<String>,
 }
 
 impl SourceSettings {

@@ -70,7 +70,7 @@ fn interpret(text: &str, hints: &CalibrationSettings) -> Result<CalibrationFile,
     let size = agree(entry.size, hints.size_px, "size_px")?;
     let size =
         size.ok_or("it does not say the size of its pictures; give --calibration-size or calibration.size_px")?;
-    let lens = lens(agree(entry.lens, hints.lens, "lens")?, &entry.distortion)?;
+    let lens = Lens::new(agree(entry.lens, hints.lens, "lens")?, &entry.distortion)?;
     Ok(CalibrationFile {
         intrinsics: Intrinsics::new(size, entry.matrix, lens).map_err(|cause| cause.to_string())?,
         mount: entry.mount,
@@ -86,30 +86,9 @@ fn agree<T: PartialEq>(in_file: Option<T>, hinted: Option<T>, key: &str) -> Resu
     }
 }
 
-fn lens(kind: Option<LensKind>, distortion: &[f64]) -> Result<Lens, String> {
-    match (kind, distortion.len()) {
-        (Some(LensKind::Fisheye), 4) => Ok(Lens::Fisheye(std::array::from_fn(|index| distortion[index]))),
-        (Some(LensKind::Fisheye), count) => Err(format!("a fisheye lens has 4 distortion coefficients, not {count}")),
-        (None, 0 | 4) => {
-            Err("it does not say whether its lens is pinhole or fisheye; give --lens or calibration.lens".into())
-        }
-        (_, 0 | 4 | 5 | 8 | 12 | 14) if distortion.iter().skip(8).all(|&coefficient| coefficient == 0.0) => {
-            Ok(Lens::Pinhole(std::array::from_fn(|index| distortion.get(index).copied().unwrap_or(0.0))))
-        }
-        (_, 12 | 14) => {
-            Err("it uses OpenCV's thin-prism or tilt terms, which cannot be read; calibrate without them".into())
-        }
-        (_, count) => Err(format!("no lens model has {count} distortion coefficients")),
-    }
-}
-
 /// The camera as the text of a ROS `camera_info` file.
 pub fn write_ros_yaml(camera: &Intrinsics) -> String {
-    let (model, distortion) = match camera.lens() {
-        Lens::Pinhole(coefficients) if coefficients[5..] == [0.0; 3] => ("plumb_bob", &coefficients[..5]),
-        Lens::Pinhole(coefficients) => ("rational_polynomial", &coefficients[..]),
-        Lens::Fisheye(coefficients) => ("equidistant", &coefficients[..]),
-    };
+    let (model, distortion) = camera.lens().ros_model();
     let matrix = |name: &str, rows: usize, data: &[f64]| {
         let numbers: Vec<_> = data.iter().map(|value| format!("{value:.9}")).collect();
         format!("{name}:\n  rows: {rows}\n  cols: {}\n  data: [{}]\n", data.len() / rows, numbers.join(", "))

@@ -2,6 +2,8 @@
 
 use serde_json::{Map, Value};
 
+use crate::text::parse_yaml;
+
 /// OpenCV's files nest two deep, and Kalibr's four.
 const DEEPEST: usize = 16;
 
@@ -14,9 +16,7 @@ pub(super) fn parse(text: &str) -> Result<Map<String, Value>, String> {
         )
     } else {
         // OpenCV's `%YAML:1.0` is no valid directive, so it becomes a comment.
-        let yaml = text.replacen("%YAML:", "#YAML:", 1);
-        let first_line = |cause: serde_saphyr::Error| cause.to_string().lines().next().unwrap_or_default().to_string();
-        serde_saphyr::from_str(&yaml).map_err(|cause| format!("it is not valid YAML: {}", first_line(cause)))?
+        parse_yaml(&text.replacen("%YAML:", "#YAML:", 1))?
     };
     match tree {
         Value::Object(keys) => Ok(keys),

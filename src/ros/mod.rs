@@ -1,0 +1,34 @@
+//! What the ROS 2 sources and sinks share: the messages, the command line, and the node on the DDS graph.
+
+#[cfg(feature = "ros2")]
+mod arguments;
+#[cfg(feature = "ros2")]
+pub(crate) mod camera_info;
+#[cfg(feature = "ros2")]
+pub(crate) mod definition;
+#[cfg(feature = "ros2")]
+mod environment;
+#[cfg(feature = "ros2")]
+mod graph;
+#[cfg(feature = "ros2")]
+pub(crate) mod messages;
+#[cfg(feature = "ros2")]
+mod names;
+#[cfg(feature = "ros2")]
+mod services;
+mod settings;
+#[cfg(feature = "ros2")]
+pub(crate) mod socket;
+#[cfg(feature = "ros2")]
+mod spinner;
+
+pub use settings::RosSettings;
+#[cfg(feature = "ros2")]
+pub use {
+    arguments::{Parameter, RosArguments},
+    graph::Graph,
+    names::Names,
+    services::LearningSwitches,
+};
+#[cfg(feature = "ros2")]
+pub(crate) use {graph::Queue, spinner::Speedometer};

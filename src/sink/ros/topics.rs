@@ -1,0 +1,80 @@
+//! Publishes on the ROS 2 graph.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use super::composer::Composer;
+use super::outlet::Outlet;
+use super::topic::Topic;
+use crate::Result;
+use crate::ros::Graph;
+use crate::sink::{Needs, Publication, Sink};
+
+/// The time left for the last messages to arrive, or to be asked for again, before the node leaves.
+const LINGER: Duration = Duration::from_millis(300);
+
+/// Some of the node's topics. Nothing is made for one that has no subscriber.
+pub struct Topics {
+    graph: Arc<Graph>,
+    composer: Composer,
+    outlets: Vec<Outlet>,
+    is_live: bool,
+    has_had_frame: bool,
+}
+
+impl Topics {
+    /// All topics, as three sinks, so that neither the probability nor the overlay delays a mask or a scan.
+    pub fn open(graph: &Arc<Graph>, composer: impl Fn() -> Result<Composer>, is_live: bool) -> Result<Vec<Self>> {
+        let group_of = |topic: Topic| Some(topic).filter(|topic| matches!(topic, Topic::Probability | Topic::Overlay));
+        let open = |group: Option<Topic>| {
+            let composer = composer()?;
+            let topics = composer.topics()?.into_iter().filter(|(topic, _)| group_of(*topic) == group);
+            let outlets =
+                topics.map(|(topic, name)| Outlet::open(graph, topic, name, is_live)).collect::<Result<_>>()?;
+            Ok(Self { graph: graph.clone(), composer, outlets, is_live, has_had_frame: false })
+        };
+        [None, Some(Topic::Probability), Some(Topic::Overlay)].into_iter().map(open).collect()
+    }
+
+    fn publish(&mut self, publication: &Publication, is_wanted: fn(Topic) -> bool) -> Result<()> {
+        self.has_had_frame |= !publication.is_stale();
+        // A stale notice's own stamp runs on from the last frame's in real time.
+        let asks_clock = publication.is_stale() && (!self.has_had_frame || self.graph.uses_sim_time());
+        let stamp = if asks_clock { self.graph.now() } else { publication.status.stamp };
+        for outlet in self.outlets.iter_mut().filter(|outlet| outlet.is_wanted() && is_wanted(outlet.topic)) {
+            if let Some(message) = self.composer.compose(outlet.topic, publication, stamp)? {
+                outlet.send(&self.graph, message)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Sink for Topics {
+    fn needs(&self) -> Needs {
+        if self.outlets[0].topic == Topic::Overlay { Needs::Picture } else { Needs::Estimate }
+    }
+
+    fn backlog(&self) -> usize {
+        if self.outlets.len() == 1 { 1 } else { 4 }
+    }
+
+    fn demand(&self) -> Option<Arc<AtomicBool>> {
+        if let [only] = &self.outlets[..] { Some(only.demand.clone()) } else { None }
+    }
+
+    fn write(&mut self, publication: &Publication) -> Result<()> {
+        self.publish(publication, |_| true)
+    }
+
+    /// Nav2 keeps the last speed limit for good, so a live node leaves it the lowest.
+    fn finish(&mut self) -> Result<()> {
+        if self.is_live {
+            self.has_had_frame = false;
+            self.publish(&Publication::default(), |topic| topic == Topic::SpeedLimit)?;
+        }
+        std::thread::sleep(LINGER);
+        Ok(())
+    }
+}

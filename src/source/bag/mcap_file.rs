@@ -1,0 +1,163 @@
+//! An MCAP file, read as a stream. With an index it goes chunk by chunk, past damage and past other topics.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{BufReader, Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use mcap::records::Record as McapRecord;
+use mcap::sans_io::{
+    LinearReadEvent, LinearReader, LinearReaderOptions, SummaryReadEvent, SummaryReader, SummaryReaderOptions,
+};
+use mcap::{McapError, Summary};
+
+use super::storage::{Channel, Fault, LARGEST_RECORD_BYTES, Record, Storage, decompress, is_compressed};
+use crate::frame::Stamp;
+
+/// A record's claimed length is read in steps of this, so that a false one takes no memory.
+const READ_STEP_BYTES: usize = 4 << 20;
+
+pub(super) struct McapFile {
+    path: PathBuf,
+    summary: Option<Summary>,
+    /// The topic and the type of each channel, and the name of each schema, by their ids.
+    channels: HashMap<u16, Channel>,
+    schemas: HashMap<u16, String>,
+    topics: Vec<String>,
+    /// The chunks still to read, last first.
+    chunks: Vec<Range<u64>>,
+    stream: Option<(Box<dyn Read + Send>, LinearReader)>,
+}
+
+fn options() -> LinearReaderOptions {
+    LinearReaderOptions::default().with_record_length_limit(LARGEST_RECORD_BYTES)
+}
+
+fn read_summary(path: &Path) -> Result<Option<Summary>, Fault> {
+    let mut file = File::open(path)?;
+    let options = SummaryReaderOptions::default().with_file_size(file.metadata()?.len());
+    let mut reader = SummaryReader::new_with_options(options.with_record_length_limit(LARGEST_RECORD_BYTES));
+    while let Some(event) = reader.next_event() {
+        match event? {
+            SummaryReadEvent::ReadRequest(bytes) => {
+                let read = file.read(reader.insert(bytes.min(READ_STEP_BYTES)))?;
+                reader.notify_read(read);
+            }
+            SummaryReadEvent::SeekRequest(to) => reader.notify_seeked(file.seek(to)?),
+        }
+    }
+    Ok(reader.finish().filter(|summary| !summary.channels.is_empty()))
+}
+
+impl McapFile {
+    pub fn open(path: &Path) -> Result<Self, Fault> {
+        File::open(path)?;
+        // A file that was cut short has no summary, and is read from its start.
+        let summary = if is_compressed(path) { None } else { read_summary(path).ok().flatten() };
+        let known = summary.iter().flat_map(|summary| {
+            summary.channels.iter().map(|(&id, channel)| {
+                let counts = summary.stats.as_ref().map(|stats| &stats.channel_message_counts);
+                let messages = counts.filter(|counts| !counts.is_empty()).map(|counts| *counts.get(&id).unwrap_or(&0));
+                let type_name = channel.schema.as_ref().map(|schema| schema.name.clone()).unwrap_or_default();
+                (id, Channel { topic: channel.topic.clone(), type_name, messages })
+            })
+        });
+        let (channels, (schemas, topics, chunks, stream)) = (known.collect(), Default::default());
+        Ok(Self { path: path.into(), summary, channels, schemas, topics, chunks, stream })
+    }
+
+    fn open_chunk(&mut self, chunk: Range<u64>) -> Result<(), Fault> {
+        let mut file = File::open(&self.path)?;
+        file.seek(SeekFrom::Start(chunk.start))?;
+        let options = options().with_skip_start_magic(true).with_skip_end_magic(true).with_prevalidate_chunk_crcs(true);
+        self.stream = Some((Box::new(file.take(chunk.end - chunk.start)), LinearReader::new_with_options(options)));
+        Ok(())
+    }
+
+    /// The next wanted message of the open stream; false at its end.
+    fn next_in_stream(&mut self, record: &mut Record) -> Result<bool, Fault> {
+        let Some((input, reader)) = &mut self.stream else { return Ok(false) };
+        while let Some(event) = reader.next_event() {
+            match event? {
+                LinearReadEvent::ReadRequest(bytes) => {
+                    let read = input.read(reader.insert(bytes.min(READ_STEP_BYTES)))?;
+                    reader.notify_read(read);
+                }
+                LinearReadEvent::Record { opcode, data } => match mcap::parse_record(opcode, data)? {
+                    McapRecord::Schema { header, .. } => drop(self.schemas.insert(header.id, header.name)),
+                    McapRecord::Channel(channel) => {
+                        let type_name = self.schemas.get(&channel.schema_id).cloned().unwrap_or_default();
+                        let found = Channel { topic: channel.topic, type_name, messages: Some(0) };
+                        self.channels.entry(channel.id).or_insert(found);
+                    }
+                    McapRecord::Message { header, data } => {
+                        let Some(channel) = self.channels.get_mut(&header.channel_id) else { continue };
+                        if self.summary.is_none() {
+                            channel.messages = channel.messages.map(|count| count + 1);
+                        }
+                        if let Some(topic) = self.topics.iter().position(|topic| *topic == channel.topic) {
+                            (record.topic, record.logged_at) = (topic, Stamp(header.log_time as i64));
+                            (*data).clone_into(&mut record.bytes);
+                            return Ok(true);
+                        }
+                    }
+                    _ => {}
+                },
+            }
+        }
+        Ok(false)
+    }
+}
+
+impl Storage for McapFile {
+    fn channels(&mut self) -> Result<Vec<Channel>, Fault> {
+        if self.summary.is_none() {
+            self.channels.clear();
+            self.rewind(&[])?;
+            if let (Err(fault), true) = (self.next(&mut Record::default()), self.channels.is_empty()) {
+                return Err(fault);
+            }
+        }
+        Ok(self.channels.values().cloned().collect())
+    }
+
+    fn rewind(&mut self, topics: &[String]) -> Result<(), Fault> {
+        (self.topics, self.stream) = (topics.into(), None);
+        let Some(summary) = self.summary.as_ref().filter(|summary| !summary.chunk_indexes.is_empty()) else {
+            let input: Box<dyn Read + Send> = match is_compressed(&self.path) {
+                true => Box::new(BufReader::new(decompress(&self.path)?)),
+                false => Box::new(BufReader::new(File::open(&self.path)?)),
+            };
+            // A chunk is checked as it ends, so that the messages of one that is cut short are not lost.
+            self.stream = Some((input, LinearReader::new_with_options(options().with_validate_chunk_crcs(true))));
+            return Ok(());
+        };
+        let is_wanted = |id: &u16| self.channels.get(id).is_some_and(|channel| topics.contains(&channel.topic));
+        let mut indexes: Vec<_> = summary.chunk_indexes.iter().collect();
+        indexes.retain(|index| {
+            index.message_index_offsets.is_empty() || index.message_index_offsets.keys().any(is_wanted)
+        });
+        indexes.sort_by_key(|index| std::cmp::Reverse(index.chunk_start_offset));
+        let span = |start: u64, length| start..start.saturating_add(length);
+        self.chunks = indexes.iter().map(|index| span(index.chunk_start_offset, index.chunk_length)).collect();
+        Ok(())
+    }
+
+    fn next(&mut self, record: &mut Record) -> Result<bool, Fault> {
+        loop {
+            let found = self.next_in_stream(record);
+            if matches!(found, Ok(true)) {
+                return found;
+            }
+            self.stream = None;
+            found.map_err(|fault| match fault.downcast_ref() {
+                Some(McapError::UnexpectedEof) => "it is cut short".into(),
+                Some(McapError::BadMagic) => "it is not MCAP, or its end is damaged".into(),
+                _ => fault,
+            })?;
+            let Some(chunk) = self.chunks.pop() else { return Ok(false) };
+            self.open_chunk(chunk)?;
+        }
+    }
+}

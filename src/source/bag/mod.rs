@@ -1,0 +1,143 @@
+//! A ROS 2 bag: MCAP or sqlite3, whole or split, plain or compressed. It is streamed, never loaded.
+
+mod files;
+mod mcap_file;
+mod playlist;
+mod sqlite_file;
+mod storage;
+
+pub use files::BagFiles;
+
+use super::ros::{Feed, ImageKind};
+use super::{Capture, Reading, Source, SourceInfo};
+use crate::ros::definition::Message;
+use crate::ros::messages::{CameraInfo, Odometry};
+use crate::ros::{Speedometer, camera_info};
+use crate::{Error, Result};
+use playlist::Playlist;
+use storage::{Channel, Record};
+
+/// The places of the topics that are read.
+const IMAGES: usize = 0;
+const CAMERA_INFO: usize = 1;
+/// The rate is measured on this many images before the first is played.
+const PREVIEW_IMAGES: usize = 4;
+
+/// The frames of one image topic, with its `CameraInfo` and, if asked for, odometry.
+pub struct Bag {
+    playlist: Playlist,
+    record: Record,
+    kind: ImageKind,
+    feed: Feed,
+    speedometer: Option<Speedometer>,
+    frames: Option<u64>,
+    count: u64,
+}
+
+fn absolute(topic: &str) -> String {
+    format!("/{}", topic.trim_start_matches('/'))
+}
+
+fn choose<'a>(channels: &'a [Channel], topic: Option<&str>) -> Result<(&'a Channel, ImageKind), String> {
+    let images = channels.iter().filter(|channel| channel.messages != Some(0));
+    let images: Vec<_> = images.filter_map(|channel| Some((channel, ImageKind::of(&channel.type_name)?))).collect();
+    let names =
+        images.iter().map(|(channel, _)| channel.topic.escape_debug().to_string()).collect::<Vec<_>>().join(", ");
+    match (&images[..], topic) {
+        ([], _) => Err("holds no Image or CompressedImage messages".into()),
+        ([only], None) => Ok(*only),
+        (_, None) => Err(format!("has several image topics; choose one with --topic: {names}")),
+        (_, Some(topic)) => (images.iter().copied().find(|(channel, _)| absolute(&channel.topic) == absolute(topic)))
+            .ok_or_else(|| format!("has no images on {topic}; choose one with --topic: {names}")),
+    }
+}
+
+impl Bag {
+    /// With no `topic`, the bag must have just one with images. With no `fps`, the rate is measured.
+    pub fn open(files: BagFiles, topic: Option<&str>, odometry_topic: Option<&str>, fps: Option<f64>) -> Result<Self> {
+        let mut playlist = Playlist::new(files);
+        let channels = playlist.channels()?;
+        let refuse = |why: String| Error::Usage(format!("the bag {} {why}", playlist.files.name.display()));
+        let (images, kind) = choose(&channels, topic).map_err(refuse)?;
+        let find = |topic: &str, type_name: String| {
+            let is_it =
+                |channel: &&Channel| absolute(&channel.topic) == absolute(topic) && channel.type_name == type_name;
+            channels
+                .iter()
+                .find(is_it)
+                .filter(|channel| channel.messages != Some(0))
+                .map(|channel| channel.topic.clone())
+        };
+        let info_topic = find(&camera_info::topic_for(&images.topic), CameraInfo::full_name());
+        let mut topics = vec![images.topic.clone(), info_topic.clone().unwrap_or_default()];
+        if let Some(topic) = odometry_topic {
+            let found = find(topic, Odometry::full_name());
+            topics
+                .push(found.ok_or_else(|| refuse(format!("has no odometry on {topic}; change ros2.odometry_topic")))?);
+        }
+        let mut bag = Self {
+            playlist,
+            record: Record::default(),
+            kind,
+            feed: Feed::new(images.topic.clone(), fps),
+            speedometer: odometry_topic.map(|_| Speedometer::default()),
+            frames: images.messages,
+            count: 0,
+        };
+        // The first CameraInfo may follow the first image.
+        if let Some(topic) = info_topic {
+            bag.preview(topic, 1, |feed, record| {
+                CameraInfo::from_cdr(&record.bytes).iter().for_each(|info| feed.describe_camera(info))
+            });
+        }
+        bag.preview(images.topic.clone(), PREVIEW_IMAGES, |feed, record| feed.beat(record.logged_at));
+        bag.playlist.rewind(&topics);
+        Ok(bag)
+    }
+
+    /// Damage is passed over here, and reported when the bag is played.
+    fn preview(&mut self, topic: String, mut count: usize, see: fn(&mut Feed, &Record)) {
+        self.playlist.rewind(&[topic]);
+        while count > 0 {
+            match self.playlist.next(&mut self.record) {
+                Ok(true) => (count, ()) = (count - 1, see(&mut self.feed, &self.record)),
+                Ok(false) => break,
+                Err(_) => {}
+            }
+        }
+    }
+
+    /// Whether the bag describes its camera.
+    pub fn has_camera(&self) -> bool {
+        self.feed.camera.is_some()
+    }
+}
+
+impl Source for Bag {
+    fn info(&self) -> SourceInfo {
+        SourceInfo { live: false, period: self.feed.period(), frames: self.frames }
+    }
+
+    fn read(&mut self, capture: &mut Capture) -> Result<Reading> {
+        match self.playlist.next(&mut self.record) {
+            Ok(true) => {}
+            Ok(false) => return Ok(Reading::End),
+            Err(damage) => return Ok(Reading::Damage(damage.to_string())),
+        }
+        let Record { topic, logged_at, bytes } = &self.record;
+        let aside = match (*topic, &mut self.speedometer) {
+            (IMAGES, speedometer) => {
+                (capture.origin.number, self.count) = (self.count, self.count + 1);
+                let reading = self.feed.fill(self.kind.read(bytes), *logged_at, capture);
+                capture.origin.telemetry.forward_speed_mps =
+                    speedometer.as_ref().map(|meter| meter.speed_at(*logged_at));
+                return Ok(reading);
+            }
+            (CAMERA_INFO, _) | (_, None) => CameraInfo::from_cdr(bytes).map(|info| self.feed.describe_camera(&info)),
+            (_, Some(speedometer)) => {
+                Odometry::from_cdr(bytes).map(|odometry| speedometer.record(&odometry, *logged_at))
+            }
+        };
+        Ok(aside.map_or_else(|cause| Reading::Damage(format!("a message is dropped: {cause}")), |()| Reading::Nothing))
+    }
+}
