@@ -59,15 +59,21 @@ pub fn read_image(path: &Path, into: &mut FrameBuffer) -> Result<()> {
     if read.map_err(|cause| Error::input(path, cause))? == 0 {
         return Err(Error::input(path, "the file is empty"));
     }
-    decode_image(&bytes, into).map_err(|cause| Error::input(path, cause))
+    decode_image(&bytes, ImageFormat::from_path(path).ok(), into).map_err(|cause| Error::input(path, cause))
 }
 
-/// Decodes the bytes of an image file, in whichever format they are.
-pub(crate) fn decode_image(bytes: &[u8], into: &mut FrameBuffer) -> Result<(), Box<dyn std::error::Error>> {
+/// Decodes the bytes of an image file. `named` is the format to assume if they do not show one.
+pub(crate) fn decode_image(
+    bytes: &[u8],
+    named: Option<ImageFormat>,
+    into: &mut FrameBuffer,
+) -> Result<(), Box<dyn std::error::Error>> {
     if bytes.starts_with(&JPEG_MAGIC) && !matches!(find_jpeg_end(bytes, 0), Jpeg::Whole(_)) {
         return Err("the image is cut short".into());
     }
-    let mut decoder = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?.into_decoder()?;
+    let mut reader = ImageReader::new(Cursor::new(bytes));
+    named.into_iter().for_each(|format| reader.set_format(format));
+    let mut decoder = reader.with_guessed_format()?.into_decoder()?;
     let (width, height) = decoder.dimensions();
     let size = Size::new(width as usize, height as usize)?;
     let (transpose, flip_x, flip_y) = match decoder.orientation()? {

@@ -84,7 +84,7 @@ impl Unpacker {
 
     /// The decoder is that of image files, so both give the same masks.
     pub fn compressed(&mut self, image: &CompressedImage, picture: &mut FrameBuffer) -> Result<(), Box<dyn Error>> {
-        decode_image(&image.data, picture)?;
+        decode_image(&image.data, None, picture)?;
         // image_transport compresses a Bayer mosaic as grey, and says so before the semicolon.
         match image.format.split_once(';') {
             Some((mosaic, how)) if mosaic.starts_with("bayer_") && !how.contains("bgr") && !how.contains("rgb8") => {
