@@ -77,14 +77,18 @@ impl Settings {
 
     /// The settings that differ from the defaults, so that the rest follow later releases.
     pub fn to_toml(&self) -> String {
-        let table = |settings| toml::Table::try_from(settings).expect("settings are tables of plain values");
-        let (mut changed, defaults) = (table(self), table(&Self::default()));
+        let (mut changed, defaults) = (self.to_table(), Self::default().to_table());
         changed.retain(|name, section| {
             let Some(section) = section.as_table_mut() else { return true };
             section.retain(|key, value| defaults.get(name).and_then(|usual| usual.get(key)) != Some(value));
             !section.is_empty()
         });
         changed.to_string()
+    }
+
+    /// By way of text, which gives an `f32` no more digits than it has.
+    pub(crate) fn to_table(&self) -> toml::Table {
+        toml::to_string(self).ok().and_then(|text| text.parse().ok()).expect("settings are tables of plain values")
     }
 
     /// Reads and checks TOML text. Paths in it start at the working directory.

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import time
@@ -48,6 +49,10 @@ class Running:
 
     def log(self):
         return (self.folder / "log").read_text()
+
+    def link(self):
+        """The address of its view."""
+        return until(lambda: re.search(r"http://\S+(?=\n)", self.log()))[0]
 
     def report(self):
         return read_report(self.folder / "report")

@@ -80,6 +80,11 @@ impl Input {
         })
     }
 
+    /// The argument as it may be shown: with no password.
+    pub fn name(&self, argument: &Path) -> String {
+        if let Self::Rtsp(address) = self { redact_address(address) } else { argument.display().to_string() }
+    }
+
     /// The files that are read, which no output may replace.
     pub fn files(&self) -> &[PathBuf] {
         match self {

@@ -17,6 +17,7 @@ mod service;
 mod sinks;
 mod stage_timer;
 mod terminal;
+mod view;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -35,7 +36,11 @@ use crate::{Error, Result};
 
 /// Finds the drivable area in a vehicle camera's frames, learning the road's colour as it goes.
 #[derive(Parser)]
-#[command(name = "roadseg", version, after_help = "Start with:\n  roadseg run demo --overlay demo.mp4")]
+#[command(
+    name = "roadseg",
+    version,
+    after_help = "Examples:\n  roadseg run demo --view\n  roadseg run demo --overlay demo.mp4"
+)]
 struct Cli {
     /// Say more on standard error; twice, also the time of each stage of each frame
     #[arg(short, long, global = true, action = clap::ArgAction::Count)]
@@ -52,6 +57,7 @@ enum Command {
     Bench(bench::BenchArgs),
     Calibrate(calibrate::CalibrateArgs),
     /// List the cameras, their stable paths and their modes
+    #[command(after_help = "Example:\n  roadseg cameras")]
     Cameras,
 }
 
@@ -143,4 +149,45 @@ pub fn main() -> ExitCode {
         if matches!(cause, Error::Usage(_)) { Exit::BadArguments } else { Exit::Failed }
     });
     ExitCode::from(exit as u8)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use clap::CommandFactory;
+    use clap_complete::Shell;
+
+    use super::*;
+
+    #[test]
+    fn every_command_has_examples_that_parse() {
+        let program = Cli::command();
+        for command in program.get_subcommands().chain([&program]) {
+            let help = command.get_after_help().expect("it has examples").to_string();
+            let examples: Vec<_> = help.lines().map(str::trim).filter(|line| line.starts_with("roadseg ")).collect();
+            assert!(!examples.is_empty());
+            for example in examples {
+                let mut words = example.split(' ').take_while(|word| *word != "|").map(Into::into).collect();
+                RosArguments::parse(&RosArguments::take_from(&mut words)).unwrap();
+                assert!(Cli::try_parse_from(words).is_ok(), "{example}");
+            }
+        }
+    }
+
+    /// They are committed so that `cargo deb` needs no step before it.
+    #[test]
+    fn the_manual_pages_and_completions_are_current() {
+        let (kept, scratch) =
+            (Path::new(env!("CARGO_MANIFEST_DIR")).join("launch/shell"), tempfile::tempdir().unwrap());
+        let fresh = if std::env::var_os("UPDATE").is_some() { &kept } else { scratch.path() };
+        clap_mangen::generate_to(Cli::command(), fresh).unwrap();
+        for shell in [Shell::Bash, Shell::Zsh, Shell::Fish] {
+            clap_complete::generate_to(shell, &mut Cli::command(), "roadseg", fresh).unwrap();
+        }
+        for file in fresh.read_dir().unwrap().map(Result::unwrap) {
+            let is_current = std::fs::read(file.path()).ok() == std::fs::read(kept.join(file.file_name())).ok();
+            assert!(is_current, "{:?} is out of date; run UPDATE=1 cargo test --lib manual_pages", file.file_name());
+        }
+    }
 }

@@ -59,5 +59,5 @@ pub(super) fn apply(settings: Settings, parameters: &[Parameter]) -> Result<Sett
 pub(super) fn shown(settings: &Settings) -> Table {
     let mut settings = settings.clone();
     settings.model.weights = None;
-    Table::try_from(settings).expect("settings are tables of plain values")
+    settings.to_table()
 }

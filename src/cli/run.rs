@@ -9,7 +9,7 @@ use super::driver::Driver;
 use super::input::{Input, Pace};
 use super::service::Service;
 use super::sinks::{OutputArgs, RosContext};
-use super::{Exit, SettingsArgs, closing, parameters, terminal};
+use super::{Exit, SettingsArgs, closing, parameters, terminal, view};
 use crate::frame::Size;
 use crate::pipeline::{Node, NodeOptions};
 use crate::ros::{Graph, RosArguments};
@@ -21,6 +21,7 @@ use crate::{Error, Result};
 #[derive(Args)]
 #[command(after_help = "Examples:
   roadseg run demo --overlay demo.mp4
+  roadseg run /dev/video0 --view 0.0.0.0
   roadseg run drive.mp4 --masks masks --report drive.jsonl
   roadseg run photos --stills --masks masks
   roadseg run /dev/video0 --record drive.mkv --masks - | python3 steer.py
@@ -81,10 +82,10 @@ impl RunArgs {
     }
 
     fn pace(&self) -> Pace {
-        match (self.realtime, self.replay) {
-            (true, _) => Pace::Realtime,
-            (_, true) => Pace::Replay,
-            _ => Pace::Natural,
+        match () {
+            () if self.replay => Pace::Replay,
+            () if self.realtime || self.outputs.is_only_viewed() => Pace::Realtime,
+            () => Pace::Natural,
         }
     }
 }
@@ -105,7 +106,7 @@ pub(super) fn run(arguments: &RunArgs, ros_words: &[String]) -> Result<Exit> {
     let graph = joins.then(|| Graph::join(&ros, &settings.ros2, &parameters::shown(&settings))).transpose()?;
     let mut source = input.open_on(graph.as_ref(), &settings, arguments.pace())?;
     let is_recording = !source.info().live;
-    if arguments.realtime && is_recording {
+    if arguments.pace() == Pace::Realtime && is_recording {
         source = Box::new(Paced::new(source));
     }
     let info = source.info();
@@ -118,8 +119,10 @@ pub(super) fn run(arguments: &RunArgs, ros_words: &[String]) -> Result<Exit> {
     }
     let ros_context = RosContext { names: &ros.names, graph: graph.as_ref(), mount: driver.mount };
     arguments.outputs.check_ros(&settings, &ros_context)?;
+    let viewer = arguments.outputs.view.map(|address| view::serve(address, input.name(&arguments.source), &settings));
+    let mut sinks = viewer.transpose()?.unwrap_or_default();
     outputs.make_room()?;
-    let sinks = arguments.outputs.open(info, &settings, &ros_context)?;
+    sinks.extend(arguments.outputs.open(info, &settings, &ros_context)?);
     let saves_nothing = sinks.is_empty() && arguments.outputs.summary.is_none();
     graph.iter().filter(|_| is_recording).for_each(|graph| graph.await_discovery());
 

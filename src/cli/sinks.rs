@@ -10,6 +10,7 @@ use tracing::info;
 
 use super::input::Input;
 use super::outputs::Outputs;
+use super::view;
 use crate::geometry::Mount;
 use crate::ros::{Graph, Names};
 use crate::settings::Settings;
@@ -46,6 +47,9 @@ pub(super) struct OutputArgs {
     /// Publish on ROS 2, under /roadseg/. Remaps and parameters follow --ros-args, as for any node
     #[arg(long)]
     pub ros2: bool,
+    /// Serve a page to watch the node and set it up. Any address but 127.0.0.1 needs the token that is printed
+    #[arg(long, value_name = "ADDR", num_args = 0..=1, default_missing_value = view::USUAL_ADDRESS)]
+    pub view: Option<view::Address>,
     /// File for the closing counts as JSON, with whether the whole source was read
     #[arg(long, value_name = "FILE")]
     pub summary: Option<PathBuf>,
@@ -106,6 +110,13 @@ impl OutputArgs {
             return Err(Error::Usage("--masks - already carries the report lines; send --report to a file".into()));
         }
         Ok(outputs)
+    }
+
+    /// Whether a recording would rush by with nothing kept of it.
+    pub fn is_only_viewed(&self) -> bool {
+        let files =
+            [&self.masks, &self.probability, &self.report, &self.overlay, &self.record, &self.mcap, &self.summary];
+        self.view.is_some() && !self.ros2 && files.iter().all(|file| file.is_none())
     }
 
     /// Finds a bad name or frame before any earlier output is removed.

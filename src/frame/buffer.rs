@@ -21,6 +21,7 @@ pub struct FrameBuffer {
 
 impl FrameBuffer {
     /// Takes a new layout, upright and in the format's usual colours, and returns the bytes to fill.
+    /// They keep their values if the layout is the same.
     pub fn reshape(&mut self, format: PixelFormat, size: Size) -> &mut [u8] {
         (self.format, self.size) = (format, size);
         (self.colour, self.orientation) = (format.usual_colour(), Orientation::UPRIGHT);

@@ -5,6 +5,7 @@ mod format;
 mod grey;
 mod jpeg;
 mod orientation;
+mod png;
 mod size;
 mod stamp;
 mod still;
@@ -16,6 +17,7 @@ pub use grey::GreyImage;
 #[cfg(feature = "video")]
 pub(crate) use jpeg::{JPEG_MAGIC, Jpeg, find_jpeg_end};
 pub use orientation::Orientation;
+pub(crate) use png::encode_png;
 pub use size::Size;
 pub use stamp::Stamp;
 #[cfg(feature = "ros2")]

@@ -1,6 +1,6 @@
 //! Where the camera sits on the vehicle.
 
-use nalgebra::{IsometryMatrix3, Matrix3, Rotation3, Translation3};
+use nalgebra::{IsometryMatrix3, Matrix3, Rotation3, Translation3, Vector3};
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
@@ -47,6 +47,13 @@ impl Mount {
         let ([roll_deg, pitch_deg, yaw_deg], place) =
             ([roll, pitch, yaw].map(f64::to_degrees), vehicle_from_optical.translation);
         Self { height_m: place.z, pitch_deg, roll_deg, yaw_deg, forward_m: place.x, left_m: place.y }
+    }
+
+    /// This mount, pitched and rolled so that two rays in the optical axes, left one first, lie on the horizon.
+    #[must_use]
+    pub fn levelled_to(self, left: &Vector3<f64>, right: &Vector3<f64>) -> Self {
+        let up = level_from_optical() * right.cross(left).normalize();
+        Self { pitch_deg: -up.x.asin().to_degrees(), roll_deg: up.y.atan2(up.z).to_degrees(), ..self }
     }
 
     pub(crate) fn check(&self) -> Result<()> {

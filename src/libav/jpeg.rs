@@ -2,8 +2,8 @@
 
 use ffmpeg_next::{Dictionary, Error as AvError, Packet, codec, encoder, frame};
 
-use super::Converter;
-use crate::frame::{Colour, FrameBuffer, Matrix, PixelFormat, Size};
+use super::{Converter, Turner};
+use crate::frame::{Colour, FrameBuffer, Matrix, Orientation, PixelFormat, Size};
 use crate::{Error, Result};
 
 const COLOUR: Colour = Colour { matrix: Matrix::Bt601, full_range: true };
@@ -12,14 +12,17 @@ const OPTIONS: [(&str, &str); 4] = [("qmin", "5"), ("qmax", "5"), ("huffman", "d
 
 #[derive(Default)]
 pub(crate) struct JpegEncoder {
+    turner: Turner,
     converter: Converter,
     codec: Option<(Size, encoder::Video)>,
     count: i64,
 }
 
 impl JpegEncoder {
-    /// The stored picture, scaled to `size`. It is not turned upright.
+    /// The upright picture, scaled to `size`.
     pub fn encode(&mut self, picture: &FrameBuffer, size: Size) -> Result<Vec<u8>> {
+        let picture =
+            if picture.orientation == Orientation::UPRIGHT { picture } else { self.turner.upright(picture, size)? };
         let frame = self.converter.convert(picture, PixelFormat::Yuv420, size, COLOUR)?;
         let failed = |cause| Error::Picture(format!("cannot encode a JPEG: {cause}"));
         if self.codec.as_ref().is_none_or(|(known, _)| *known != size) {

@@ -5,6 +5,8 @@ mod convert;
 mod jpeg;
 mod note;
 mod picture;
+#[cfg(feature = "opencv")]
+mod upright;
 
 use std::sync::Once;
 
@@ -12,6 +14,8 @@ pub(crate) use convert::Converter;
 #[cfg(feature = "ros2")]
 pub(crate) use jpeg::JpegEncoder;
 pub(crate) use note::FrameNote;
+#[cfg(feature = "opencv")]
+pub(crate) use upright::Turner;
 
 /// Registers libav and silences its log; its failures reach the user as errors.
 pub(crate) fn start() {

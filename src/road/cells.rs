@@ -46,6 +46,19 @@ impl CellSet {
         self.0.iter().map(|bits| bits.count_ones() as usize).sum()
     }
 
+    /// Each side of a cell that parts the set from the rest, as its two corners on the grid.
+    pub fn outline(&self) -> impl Iterator<Item = [[usize; 2]; 2]> {
+        let inside = |x: usize, y: usize| x < COLUMNS && y < ROWS && self.contains(x, y);
+        let rows = (0..=ROWS).filter(|&y| self.0[y.saturating_sub(1)..ROWS.min(y + 1)].iter().any(|&row| row != 0));
+        rows.flat_map(|y| (0..=COLUMNS).map(move |x| (x, y))).flat_map(move |(x, y)| {
+            let sides = [(inside(x.wrapping_sub(1), y), [x, y + 1]), (inside(x, y.wrapping_sub(1)), [x + 1, y])];
+            sides
+                .into_iter()
+                .filter(move |(neighbour, _)| *neighbour != inside(x, y))
+                .map(move |(_, end)| [[x, y], end])
+        })
+    }
+
     /// The columns and rows of the smallest rectangle around the set; empty for an empty set.
     pub(crate) fn bounds(&self) -> (Range<usize>, Range<usize>) {
         let columns = self.0.iter().fold(0, |columns, row| columns | row);

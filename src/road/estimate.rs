@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::cells::{CellSet, FINE, GRID};
 use super::enlarge::{enlarge_to_mask, enlarge_to_probability};
+use super::palette::Palette;
 use super::sight::Blindness;
 use super::vector::{Floats, zeros};
 use crate::frame::{GreyImage, Size};
@@ -51,6 +52,8 @@ pub struct Estimate {
     pub patch: CellSet,
     /// The cells that show the vehicle itself, black bars or burnt-in text.
     pub own_vehicle: CellSet,
+    /// The colours that the model has learned.
+    pub palette: Palette,
     /// With a mount, the road in metres.
     pub ground: Option<Ground>,
     logits: Floats,
@@ -60,7 +63,11 @@ pub struct Estimate {
 impl Estimate {
     /// Writes each pixel's probability of road, from 0 to 255. Only the `full` model's values are calibrated.
     pub fn probability(&self, image: &mut GreyImage) {
-        let size = self.mask.size();
+        self.probability_at(self.mask.size(), image);
+    }
+
+    /// The same for the picture scaled to `size`.
+    pub fn probability_at(&self, size: Size, image: &mut GreyImage) {
         let pixels = image.reshape(size);
         dispatch!(Level::new(), simd => enlarge_to_probability(simd, &self.logits, self.cells, pixels, size));
     }
@@ -69,6 +76,7 @@ impl Estimate {
     pub fn copy_from(&mut self, other: &Self) {
         (self.state, self.road_fraction, self.patch) = (other.state, other.road_fraction, other.patch);
         (self.blindness, self.own_vehicle) = (other.blindness, other.own_vehicle);
+        self.palette.clone_from(&other.palette);
         match &other.ground {
             Some(ground) => self.ground.get_or_insert_default().copy_from(ground),
             None => self.ground = None,
@@ -105,6 +113,7 @@ impl Default for Estimate {
             mask: GreyImage::default(),
             road_fraction: 0.0,
             patch: CellSet::EMPTY,
+            palette: Palette::default(),
             ground: None,
             own_vehicle: CellSet::EMPTY,
             logits: zeros(FINE.area()),

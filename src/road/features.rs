@@ -100,3 +100,9 @@ pub(crate) fn measure_colour<S: Simd>(simd: S, rgb: &[Floats; 3], features: &mut
         store(blue - green, blueness, at);
     }
 }
+
+/// The colour that has these three features.
+pub(crate) fn colour_of([brightness, redness, blueness]: [f32; 3]) -> [u8; 3] {
+    let green = brightness - (redness + blueness) / 3.0;
+    [green + redness, green, green + blueness].map(|logarithm| (logarithm.exp() - DARK_OFFSET + 0.5) as u8)
+}

@@ -26,12 +26,12 @@ const FUSION_ALONE_OFFSET: f32 = 0.8;
 
 pub(crate) struct Full {
     pub guard: Guard,
-    /// The cells above the horizon, where a mount tells it.
+    /// The cells above the horizon, where a mount or the settings tell it.
     pub sky: CellSet,
     half_life_s: f64,
     weights: Weights,
     features: Features,
-    appearance: Appearance,
+    pub appearance: Appearance,
     /// Whether `appearance` holds more than a guess about the last frame.
     remembers: bool,
     cues: Cues,
@@ -44,7 +44,7 @@ impl Full {
     pub fn new(settings: &ModelSettings) -> Self {
         Self {
             guard: Guard::new(settings),
-            sky: CellSet::EMPTY,
+            sky: settings.sky().unwrap_or_default(),
             half_life_s: settings.half_life_s,
             weights: settings.weights.clone().unwrap_or_else(Weights::shipped),
             features: Features::new(),

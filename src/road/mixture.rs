@@ -44,6 +44,10 @@ impl<const D: usize> Mixture<D> {
         self.components.is_empty()
     }
 
+    pub fn components(&self) -> &[Moments<D>] {
+        &self.components
+    }
+
     /// The moments of the whole mixture.
     pub fn total(&self) -> Moments<D> {
         self.components.iter().fold(Moments::zero(), |total, component| total + *component)

@@ -7,6 +7,7 @@ use super::cells::{CellSet, GRID};
 use super::estimate::{Estimate, NOT_ROAD, State};
 use super::full::Full;
 use super::lesson::{Guidance, Lesson};
+use super::palette::Palette;
 use super::reduce::Reduced;
 use super::settings::{ModelKind, ModelSettings};
 use super::sight::find_blindness;
@@ -32,6 +33,8 @@ pub struct RoadModel {
     terrain: Option<Terrain>,
     /// Whether the settings place the patch in the picture, whatever the rig says.
     has_own_patch: bool,
+    /// The sky by the settings' own horizon, which comes before the rig's.
+    own_sky: Option<CellSet>,
 }
 
 enum Method {
@@ -45,6 +48,13 @@ impl Method {
         match self {
             Self::Full(full) => (*full.guard.patch(), *full.guard.own_vehicle()),
             Self::Stanley(stanley) => (stanley.patch, stanley.own_vehicle),
+        }
+    }
+
+    fn palette(&self) -> Palette {
+        match self {
+            Self::Full(full) => Palette::of(full.appearance.road.components(), full.appearance.not_road.components()),
+            Self::Stanley(stanley) => Palette::of(&stanley.remembered, &[]),
         }
     }
 
@@ -88,6 +98,7 @@ impl RoadModel {
             rig: settings.rig.clone(),
             terrain: None,
             has_own_patch: !settings.patch.is_empty(),
+            own_sky: settings.sky(),
         })
     }
 
@@ -161,6 +172,7 @@ impl RoadModel {
             Method::Stanley(stanley) => stanley.segment(simd, &self.reduced, &lesson, elapsed_s, estimate),
         }
         (estimate.patch, estimate.own_vehicle) = self.method.places();
+        estimate.palette = self.method.palette();
         trace_span!("enlarge").in_scope(|| estimate.draw(simd, self.threshold_logit, frame.size()));
     }
 
@@ -168,7 +180,8 @@ impl RoadModel {
     fn resize(&mut self, size: Size) -> Result<()> {
         self.terrain = self.rig.as_ref().map(|rig| Terrain::new(rig, size)).transpose()?;
         if let Some(terrain) = &self.terrain {
-            self.method.set_view(Some(terrain.patch).filter(|_| !self.has_own_patch), terrain.sky);
+            self.method
+                .set_view(Some(terrain.patch).filter(|_| !self.has_own_patch), self.own_sky.unwrap_or(terrain.sky));
         }
         self.method.forget_camera();
         self.size = Some(size);

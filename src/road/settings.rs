@@ -142,6 +142,8 @@ pub struct ModelSettings {
     pub stanley_distance_sigmas: f32,
     /// Where to learn the road from. With none, where the rig says or else [`Patch::AHEAD`], which `full` raises above a bonnet.
     pub patch: Vec<Patch>,
+    /// The horizon, as a fraction of the upright picture's height from its top. Nothing well above it is road.
+    pub horizon_fraction: Option<f32>,
     /// The vehicle's own part of the picture.
     pub own_vehicle: OwnVehicleSettings,
     /// For `full`, weights that `roadseg fit` wrote. With none, the shipped ones.
@@ -161,6 +163,7 @@ impl Default for ModelSettings {
             smoothing_s: 0.05,
             stanley_distance_sigmas: 3.5,
             patch: Vec::new(),
+            horizon_fraction: None,
             own_vehicle: OwnVehicleSettings::default(),
             weights: None,
             rig: None,
@@ -169,6 +172,9 @@ impl Default for ModelSettings {
 }
 
 impl ModelSettings {
+    /// A road may climb, and a vehicle pitches, so road may lie this far above the horizon.
+    const ABOVE_HORIZON_FRACTION: f32 = 0.075;
+
     /// Refuses an impossible value by its key.
     pub fn check(&self) -> Result<()> {
         check_range("model.half_life_s", self.half_life_s, 0.001..=3600.0)?;
@@ -177,6 +183,10 @@ impl ModelSettings {
         check_range("model.smoothing_s", self.smoothing_s, 0.0..=2.0)?;
         self.patch.iter().try_for_each(Patch::check)?;
         self.own_vehicle.check()?;
+        self.horizon_fraction.map_or(Ok(()), |horizon| check_range("model.horizon_fraction", horizon, 0.0..=0.9))?;
+        if self.sky().is_some_and(|sky| self.patch_cells() & sky != CellSet::EMPTY) {
+            return Err(Error::Usage("the patch is above model.horizon_fraction; move one of them".into()));
+        }
         let may_move = self.kind == ModelKind::Full && self.patch.is_empty();
         let room = if may_move {
             CellSet::rectangle(COLUMNS * 2 / 5..COLUMNS * 3 / 5, ROWS / 2..ROWS)
@@ -189,6 +199,12 @@ impl ModelSettings {
             ));
         }
         Ok(())
+    }
+
+    /// The cells too far above a given horizon to be road.
+    pub(crate) fn sky(&self) -> Option<CellSet> {
+        let rows = |horizon: f32| ((horizon - Self::ABOVE_HORIZON_FRACTION) * ROWS as f32).round() as usize;
+        self.horizon_fraction.map(|horizon| CellSet::rectangle(0..COLUMNS, 0..rows(horizon)))
     }
 
     pub(crate) fn patch_cells(&self) -> CellSet {

@@ -18,7 +18,7 @@ use super::vector::{Floats, LANES, load, splat, store, zeros};
 const FITTED: usize = 3;
 /// A Gaussian is heavy, and marks road, from this share of the heaviest one's mass.
 const HEAVY_SHARE: f64 = 0.25;
-/// With no mount, rows above this are taken to be beyond the ground.
+/// With no mount and no horizon, rows above this are taken to be beyond the ground.
 const HORIZON_ROW: usize = ROWS * 3 / 8;
 
 pub(crate) struct Stanley {
@@ -31,7 +31,7 @@ pub(crate) struct Stanley {
     distance_sigmas: f32,
     features: [Floats; 3],
     samples: Samples<3>,
-    remembered: Components<Moments<3>>,
+    pub remembered: Components<Moments<3>>,
 }
 
 impl Stanley {
@@ -40,7 +40,7 @@ impl Stanley {
         Self {
             patch: settings.patch_cells() & !own_vehicle,
             own_vehicle,
-            sky: CellSet::rectangle(0..COLUMNS, 0..HORIZON_ROW),
+            sky: settings.sky().unwrap_or(CellSet::rectangle(0..COLUMNS, 0..HORIZON_ROW)),
             half_life_s: settings.half_life_s,
             distance_sigmas: settings.stanley_distance_sigmas,
             features: std::array::from_fn(|_| zeros(CELLS)),

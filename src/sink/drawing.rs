@@ -6,7 +6,7 @@ use opencv::imgproc::{self, LINE_8};
 use super::pen::{Canvas, label, scalar};
 use super::{Publication, Status, inset};
 use crate::frame::{FrameBuffer, GreyImage, PixelFormat, Size};
-use crate::libav::Converter;
+use crate::libav::Turner;
 use crate::road::{CellSet, GRID, State};
 use crate::{Error, Result};
 
@@ -17,29 +17,18 @@ const PATCH: [u8; 3] = [255, 214, 10];
 const OWN_VEHICLE: [u8; 3] = [200, 120, 255];
 
 #[derive(Default)]
-pub(super) struct Painter {
-    converter: Converter,
-    stored: FrameBuffer,
-    canvas: FrameBuffer,
-}
+pub(super) struct Painter(Turner);
 
 impl Painter {
     /// The upright frame as RGB of `size`, with the mask, the patch, the state and the latency. Stale is black.
     pub fn paint(&mut self, publication: &Publication, size: Size) -> Result<&FrameBuffer> {
-        let pixels = self.canvas.reshape(PixelFormat::Rgb, size);
-        if publication.is_stale() {
-            pixels.fill(0);
-        } else {
-            let orientation = publication.picture.orientation;
-            let (rgb, stored_size) = (PixelFormat::Rgb, orientation.turn(size));
-            self.converter.convert(&publication.picture, rgb, stored_size, rgb.usual_colour())?;
-            self.stored.copy_from(&self.converter.frame());
-            orientation.apply(self.stored.bytes().as_chunks::<3>().0, pixels.as_chunks_mut().0, size.width());
-            tint(pixels, size, &publication.estimate.mask);
-        }
+        let canvas =
+            if publication.is_stale() { self.0.blank(size) } else { self.0.upright(&publication.picture, size)? };
+        let pixels = canvas.reshape(PixelFormat::Rgb, size);
+        tint(pixels, size, &publication.estimate.mask);
         annotate(pixels, size, publication)
             .map_err(|cause| Error::Picture(format!("cannot draw the overlay: {cause}")))?;
-        Ok(&self.canvas)
+        Ok(canvas)
     }
 }
 
@@ -69,20 +58,13 @@ fn annotate(pixels: &mut [u8], size: Size, publication: &Publication) -> opencv:
 }
 
 fn outline(canvas: &mut Canvas, size: Size, cells: &CellSet, colour: [u8; 3]) -> opencv::Result<()> {
-    let corner = |x: usize, y: usize| {
+    let corner = |[x, y]: [usize; 2]| {
         Point::new((x * size.width() / GRID.width()) as i32, (y * size.height() / GRID.height()) as i32)
     };
-    let inside = |x: usize, y: usize| x < GRID.width() && y < GRID.height() && cells.contains(x, y);
     let thickness = 1 + size.width() as i32 / 900;
-    for (x, y) in (0..=GRID.height()).flat_map(|y| (0..=GRID.width()).map(move |x| (x, y))) {
-        for (neighbour, end) in [(inside(x.wrapping_sub(1), y), (x, y + 1)), (inside(x, y.wrapping_sub(1)), (x + 1, y))]
-        {
-            if neighbour != inside(x, y) {
-                imgproc::line(canvas, corner(x, y), corner(end.0, end.1), scalar(colour), thickness, LINE_8, 0)?;
-            }
-        }
-    }
-    Ok(())
+    cells.outline().try_for_each(|[from, to]| {
+        imgproc::line(canvas, corner(from), corner(to), scalar(colour), thickness, LINE_8, 0)
+    })
 }
 
 fn caption(status: &Status) -> (String, [u8; 3]) {

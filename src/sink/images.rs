@@ -2,7 +2,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::{Publication, Sink};
-use crate::frame::GreyImage;
+use crate::frame::{GreyImage, encode_png};
 use crate::{Error, Result};
 
 /// Which picture of an estimate is saved.
@@ -30,16 +30,6 @@ impl ImageFolder {
     }
 }
 
-fn encode(image: &GreyImage, encoded: &mut Vec<u8>) -> Result<(), png::EncodingError> {
-    encoded.clear();
-    let mut encoder = png::Encoder::new(encoded, image.size().width() as u32, image.size().height() as u32);
-    encoder.set_color(png::ColorType::Grayscale);
-    encoder.set_compression(png::Compression::Fastest);
-    let mut writer = encoder.write_header()?;
-    writer.write_image_data(image.pixels())?;
-    writer.finish()
-}
-
 impl Sink for ImageFolder {
     fn backlog(&self) -> usize {
         4
@@ -61,7 +51,7 @@ impl Sink for ImageFolder {
                 &self.probability
             }
         };
-        encode(image, &mut self.encoded).map_err(|cause| Error::output(&path, cause))?;
+        encode_png(image.pixels(), image.size().width(), None, &mut self.encoded);
         fs::write(&path, &self.encoded).map_err(|cause| {
             // A full disk would leave half a picture behind.
             let _ = fs::remove_file(&path);

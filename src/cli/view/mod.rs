@@ -1,0 +1,53 @@
+//! `--view`: one page that shows the running node and helps to set it up. It never alters the node.
+
+mod access;
+mod board;
+mod pictures;
+mod routes;
+mod server;
+mod setup;
+mod sketch;
+
+use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener};
+use std::sync::Arc;
+
+use tracing::info;
+
+use crate::settings::Settings;
+use crate::sink::Sink;
+use crate::{Error, Result};
+use access::Access;
+use board::Board;
+use routes::Site;
+
+/// The port spells ROAD on a keypad.
+pub(super) const USUAL_ADDRESS: &str = "127.0.0.1:7623";
+
+/// An address, a port or both; the rest is the usual.
+#[derive(Clone, Copy)]
+pub(super) struct Address(SocketAddr);
+
+impl std::str::FromStr for Address {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let usual: SocketAddr = USUAL_ADDRESS.parse().expect("it is an address");
+        let text = text.replacen("localhost", &Ipv4Addr::LOCALHOST.to_string(), 1);
+        let port = text.trim_start_matches(':').parse().map(|port| SocketAddr::new(usual.ip(), port));
+        let ip = text.trim_matches(['[', ']']).parse::<IpAddr>().map(|ip| SocketAddr::new(ip, usual.port()));
+        let address = text.parse().ok().or(ip.ok()).or(port.ok());
+        address.map(Self).ok_or("give an IP address, a port or both, as 0.0.0.0:7623; a SOURCE goes before --view")
+    }
+}
+
+/// Starts the server, and returns the sinks that feed it.
+pub(super) fn serve(Address(address): Address, source: String, settings: &Settings) -> Result<Vec<Box<dyn Sink>>> {
+    let failed =
+        |cause| Error::output(format!("the view to {address}"), format!("{cause}; give --view another address"));
+    let listener = TcpListener::bind(address).map_err(failed)?;
+    let access = Access::new(listener.local_addr().map_err(failed)?);
+    info!("the view is at {}", access.link());
+    let board = Arc::new(Board::default());
+    server::start(listener, Site::new(access, board.clone(), source, settings.clone())).map_err(failed)?;
+    Ok(board::sinks(&board))
+}

@@ -1,0 +1,110 @@
+//! What the page's handles say, as settings, and what those settings make of a frame.
+
+use nalgebra::Point2;
+use serde::{Deserialize, Serialize};
+
+use super::board::Shot;
+use super::pictures::{Pictures, Studio};
+use super::sketch::{HORIZON_COLUMNS, Sketch};
+use crate::error::check_range;
+use crate::geometry::{Intrinsics, Mount, Rig, View};
+use crate::road::Patch;
+use crate::settings::Settings;
+use crate::{Error, Estimate, Result, RoadModel};
+
+/// What is not given stays as the node has it. No field names a file, so a viewer can make the node read none.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Edit {
+    patch: Option<Vec<Patch>>,
+    bonnet: Option<Vec<[f32; 2]>>,
+    /// Its heights at [`HORIZON_COLUMNS`]. A typed pitch comes instead of it.
+    horizon: Option<[f64; 2]>,
+    pitch_deg: Option<f64>,
+    height_m: Option<f64>,
+    field_of_view_deg: Option<f64>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Preview {
+    toml: String,
+    pictures: Pictures,
+    /// The settings' own patches and bonnet.
+    patch: Vec<Patch>,
+    bonnet: Vec<[f32; 2]>,
+    mount: Option<Mount>,
+    field_of_view_deg: Option<f64>,
+    /// Whether a file or the source gives the camera, so that no field of view is asked for.
+    is_calibrated: bool,
+    horizon_fraction: Option<f32>,
+    sketch: Option<Sketch>,
+}
+
+fn rounded(value: f64, digits: i32) -> f64 {
+    (value * 10f64.powi(digits)).round() / 10f64.powi(digits)
+}
+
+impl Edit {
+    fn mount(&self, mount: Option<Mount>, camera: Option<&Intrinsics>) -> Result<Option<Mount>> {
+        let (Some(height_m), Some(camera)) = (self.height_m.or(mount.map(|mount| mount.height_m)), camera) else {
+            return Ok(mount);
+        };
+        let placed = Mount { height_m, ..mount.unwrap_or_default() };
+        let Some(horizon) = self.horizon else {
+            let pitch_deg = self.pitch_deg.or(mount.map(|mount| mount.pitch_deg));
+            return Ok(pitch_deg.map(|pitch_deg| Mount { pitch_deg, ..placed }));
+        };
+        let (width, height) = (camera.size().width() as f64, camera.size().height() as f64);
+        let ray =
+            |end: usize| camera.ray(&Point2::new(HORIZON_COLUMNS[end] * width - 0.5, horizon[end] * height - 0.5));
+        let (left, right) = ray(0).zip(ray(1)).ok_or_else(|| Error::Usage("the horizon is beyond the lens".into()))?;
+        let level = placed.levelled_to(&left, &right);
+        Ok(Some(Mount { pitch_deg: rounded(level.pitch_deg, 2), roll_deg: rounded(level.roll_deg, 2) + 0.0, ..level }))
+    }
+
+    /// The frame is taken alone, with no memory of others.
+    pub fn preview(&self, running: &Settings, shot: &Shot, studio: &mut Studio) -> Result<Preview> {
+        let (mut settings, size) = (running.clone(), shot.status.size);
+        self.horizon.iter().flatten().try_for_each(|&height| check_range("the horizon", height, 0.0..=1.0))?;
+        settings.model.patch = self.patch.clone().unwrap_or(settings.model.patch);
+        if let Some(corners) = &self.bonnet {
+            let own = &mut settings.model.own_vehicle;
+            (own.polygon_fraction, own.mask_image, own.mask_cells) = (corners.clone(), None, None);
+        }
+        let sources_camera = shot.camera.filter(|_| !settings.calibration.is_given());
+        let is_calibrated = settings.calibration.file.is_some() || sources_camera.is_some();
+        if !is_calibrated {
+            settings.calibration.field_of_view_deg = self.field_of_view_deg.or(settings.calibration.field_of_view_deg);
+        }
+        settings.calibration.check()?;
+        let camera = match settings.calibration.is_given() {
+            true => Some(settings.calibration.intrinsics(size)?),
+            false => sources_camera.map(|camera| camera.scaled_to(size)).transpose()?,
+        };
+        // A KITTI file has a mount of its own.
+        let running_mount = running.mount.or(running.mounted_model().ok().and_then(|model| Some(model.rig?.mount)));
+        let mount = self.mount(running_mount, camera.as_ref())?;
+        settings.mount = if mount == running_mount { running.mount } else { mount };
+        if self.horizon.is_some() || self.pitch_deg.is_some() && mount.is_some() {
+            let middle = self.horizon.map(|[left, right]| rounded((left + right) / 2.0, 3) as f32);
+            settings.model.horizon_fraction = middle.filter(|_| mount.is_none());
+        }
+        settings.check()?;
+
+        let (placed, mut model, mut estimate) = (camera.zip(mount), settings.model.clone(), Estimate::default());
+        model.rig = placed.map(|(camera, mount)| Rig::with_camera(camera, mount, &settings.vehicle, &settings.ground));
+        RoadModel::new(&model)?.segment(&shot.frame.frame(), &mut estimate)?;
+        let across = |camera: Intrinsics| 2.0 * (size.width() as f64 / 2.0).atan2(camera.matrix().m11).to_degrees();
+        Ok(Preview {
+            toml: settings.to_toml(),
+            pictures: studio.develop(&shot.frame, &estimate)?,
+            patch: model.patch,
+            bonnet: model.own_vehicle.polygon_fraction,
+            mount,
+            field_of_view_deg: camera.map(|camera| rounded(across(camera), 1)),
+            is_calibrated,
+            horizon_fraction: model.horizon_fraction,
+            sketch: placed.map(|(camera, mount)| Sketch::of(&View::new(camera, &mount))),
+        })
+    }
+}
