@@ -233,7 +233,7 @@ _roadseg() {
             return 0
             ;;
         roadseg__subcmd__eval)
-            opts="-v -h --stills --json --worst --worst-count --overwrite --config --model --fps --topic --calibration --camera --lens --calibration-size --fov --verbose --help"
+            opts="-v -h --stills --json --worst --worst-count --overwrite --config --model --fps --topic --calibration --camera --lens --calibration-size --fov --road-value --vehicle-value --ignore-value --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -283,6 +283,18 @@ _roadseg() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --road-value)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --vehicle-value)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --ignore-value)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -291,7 +303,7 @@ _roadseg() {
             return 0
             ;;
         roadseg__subcmd__fit)
-            opts="-v -h --out --from-scratch --steps --seed --overwrite --config --model --fps --topic --calibration --camera --lens --calibration-size --fov --verbose --help"
+            opts="-v -h --out --from-scratch --steps --seed --overwrite --config --model --fps --topic --calibration --camera --lens --calibration-size --fov --road-value --vehicle-value --ignore-value --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -342,6 +354,18 @@ _roadseg() {
                     return 0
                     ;;
                 --fov)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --road-value)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --vehicle-value)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --ignore-value)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

@@ -29,7 +29,7 @@ complete -c roadseg -n "__fish_roadseg_needs_command" -s h -l help -d 'Print hel
 complete -c roadseg -n "__fish_roadseg_needs_command" -s V -l version -d 'Print version'
 complete -c roadseg -n "__fish_roadseg_needs_command" -f -a "run" -d 'Find the road in the frames of a camera, a video, images, a ROS 2 topic or bag, or the demo'
 complete -c roadseg -n "__fish_roadseg_needs_command" -f -a "eval" -d 'Score the model on labelled frames'
-complete -c roadseg -n "__fish_roadseg_needs_command" -f -a "fit" -d 'Fit the full model\'s weights to labelled frames'
+complete -c roadseg -n "__fish_roadseg_needs_command" -f -a "fit" -d 'Adapt the model to your camera and terrain from a few labelled frames, or fit it from nothing'
 complete -c roadseg -n "__fish_roadseg_needs_command" -f -a "bench" -d 'Measure latency from each frame\'s due time to its publication, on a fixed schedule'
 complete -c roadseg -n "__fish_roadseg_needs_command" -f -a "calibrate" -d 'Calibrate a camera from a chessboard, or find its mount from straight driving'
 complete -c roadseg -n "__fish_roadseg_needs_command" -f -a "cameras" -d 'List the cameras, their stable paths and their modes'
@@ -77,13 +77,16 @@ complete -c roadseg -n "__fish_roadseg_using_subcommand eval" -l lens -d 'The le
 fisheye\t'The equidistant model of OpenCV\'s fisheye module'"
 complete -c roadseg -n "__fish_roadseg_using_subcommand eval" -l calibration-size -d 'The size that it was calibrated at, where the file does not say' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand eval" -l fov -d 'Instead of a file, the horizontal field of view' -r
+complete -c roadseg -n "__fish_roadseg_using_subcommand eval" -l road-value -d 'The road\'s grey level, palette index or colour (128,64,128 or #804080), where labels are not 0/1 or 0/255. It may be given several times' -r
+complete -c roadseg -n "__fish_roadseg_using_subcommand eval" -l vehicle-value -d 'The same for people and vehicles, which it costs more to call road' -r
+complete -c roadseg -n "__fish_roadseg_using_subcommand eval" -l ignore-value -d 'The same for pixels that do not count' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand eval" -l stills -d 'Treat each frame as unrelated to the last'
 complete -c roadseg -n "__fish_roadseg_using_subcommand eval" -l json -d 'Print JSON instead of a table'
 complete -c roadseg -n "__fish_roadseg_using_subcommand eval" -l overwrite -d 'Replace the pictures of an earlier run'
 complete -c roadseg -n "__fish_roadseg_using_subcommand eval" -s v -l verbose -d 'Say more on standard error; twice, also the time of each stage of each frame'
 complete -c roadseg -n "__fish_roadseg_using_subcommand eval" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l out -d 'The settings file to write, with the weights in it' -r -F
-complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l steps -d 'Steps of sixteen examples' -r
+complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l steps -d 'From scratch, the steps of sixteen examples' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l seed -d 'Seed for every random choice' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l config -d 'Settings file (TOML); flags override it' -r -F
 complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l model -d 'The road model' -r -f -a "full\t'Road and not-road mixtures, with fused cues and context'
@@ -96,6 +99,9 @@ complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l lens -d 'The len
 fisheye\t'The equidistant model of OpenCV\'s fisheye module'"
 complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l calibration-size -d 'The size that it was calibrated at, where the file does not say' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l fov -d 'Instead of a file, the horizontal field of view' -r
+complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l road-value -d 'The road\'s grey level, palette index or colour (128,64,128 or #804080), where labels are not 0/1 or 0/255. It may be given several times' -r
+complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l vehicle-value -d 'The same for people and vehicles, which it costs more to call road' -r
+complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l ignore-value -d 'The same for pixels that do not count' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l from-scratch -d 'Start from nothing, so that no shipped weight remains'
 complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l overwrite -d 'Replace an existing file'
 complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -s v -l verbose -d 'Say more on standard error; twice, also the time of each stage of each frame'
@@ -151,7 +157,7 @@ complete -c roadseg -n "__fish_roadseg_using_subcommand cameras" -s v -l verbose
 complete -c roadseg -n "__fish_roadseg_using_subcommand cameras" -s h -l help -d 'Print help'
 complete -c roadseg -n "__fish_roadseg_using_subcommand help; and not __fish_seen_subcommand_from run eval fit bench calibrate cameras help" -f -a "run" -d 'Find the road in the frames of a camera, a video, images, a ROS 2 topic or bag, or the demo'
 complete -c roadseg -n "__fish_roadseg_using_subcommand help; and not __fish_seen_subcommand_from run eval fit bench calibrate cameras help" -f -a "eval" -d 'Score the model on labelled frames'
-complete -c roadseg -n "__fish_roadseg_using_subcommand help; and not __fish_seen_subcommand_from run eval fit bench calibrate cameras help" -f -a "fit" -d 'Fit the full model\'s weights to labelled frames'
+complete -c roadseg -n "__fish_roadseg_using_subcommand help; and not __fish_seen_subcommand_from run eval fit bench calibrate cameras help" -f -a "fit" -d 'Adapt the model to your camera and terrain from a few labelled frames, or fit it from nothing'
 complete -c roadseg -n "__fish_roadseg_using_subcommand help; and not __fish_seen_subcommand_from run eval fit bench calibrate cameras help" -f -a "bench" -d 'Measure latency from each frame\'s due time to its publication, on a fixed schedule'
 complete -c roadseg -n "__fish_roadseg_using_subcommand help; and not __fish_seen_subcommand_from run eval fit bench calibrate cameras help" -f -a "calibrate" -d 'Calibrate a camera from a chessboard, or find its mount from straight driving'
 complete -c roadseg -n "__fish_roadseg_using_subcommand help; and not __fish_seen_subcommand_from run eval fit bench calibrate cameras help" -f -a "cameras" -d 'List the cameras, their stable paths and their modes'

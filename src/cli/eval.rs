@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use serde::Serialize;
 
+use super::legend::LegendArgs;
 use super::outputs::Outputs;
 use super::{Exit, SettingsArgs, terminal};
 use crate::train::{Figures, LabelledSet, Mistake, evaluate};
@@ -38,6 +39,8 @@ pub(super) struct EvalArgs {
     overwrite: bool,
     #[command(flatten)]
     settings: SettingsArgs,
+    #[command(flatten)]
+    legend: LegendArgs,
 }
 
 #[derive(Serialize)]
@@ -56,7 +59,7 @@ struct Results {
 pub(super) fn run(arguments: &EvalArgs) -> Result<Exit> {
     let settings = arguments.settings.load()?;
     let mut model = RoadModel::new(&settings.mounted_model()?)?;
-    let sets = arguments.sets.iter().map(|path| LabelledSet::open(path)).collect::<Result<Vec<_>>>()?;
+    let sets = arguments.legend.open(&arguments.sets)?;
     let folders: Vec<_> = sets
         .iter()
         .enumerate()

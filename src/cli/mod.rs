@@ -10,6 +10,7 @@ mod fit;
 mod footage;
 mod greys;
 mod input;
+mod legend;
 mod outputs;
 mod parameters;
 mod run;

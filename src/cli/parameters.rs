@@ -58,6 +58,6 @@ pub(super) fn apply(settings: Settings, parameters: &[Parameter]) -> Result<Sett
 /// Every setting that has a value, but for fitted weights.
 pub(super) fn shown(settings: &Settings) -> Table {
     let mut settings = settings.clone();
-    settings.model.weights = None;
+    (settings.model.weights, settings.model.adaptation) = (None, None);
     settings.to_table()
 }

@@ -23,6 +23,7 @@ pub use stamp::Stamp;
 #[cfg(feature = "ros2")]
 pub(crate) use still::{decode_image, natural_key};
 pub use still::{is_image, list_images, read_image};
+pub(crate) use still::{open_image, read_image_file};
 
 use crate::{Error, Result};
 

@@ -14,6 +14,8 @@ use crate::{Error, Result};
 /// The largest picture, uncompressed with four 16-bit channels, and its headers.
 const LARGEST_FILE_BYTES: u64 = 520 << 20;
 
+type Fault = Box<dyn std::error::Error>;
+
 /// Whether `path` has the extension of an image format that can be read.
 pub fn is_image(path: &Path) -> bool {
     ImageFormat::from_path(path).is_ok_and(|format| format.reading_enabled())
@@ -54,20 +56,36 @@ pub(crate) fn natural_key(name: &str) -> Vec<(usize, Vec<u8>)> {
 
 /// Decodes an image file to RGB, with its EXIF orientation. Its size is checked before it is decoded.
 pub fn read_image(path: &Path, into: &mut FrameBuffer) -> Result<()> {
+    let decoded = decode_image(&read_image_file(path)?, ImageFormat::from_path(path).ok(), into);
+    decoded.map_err(|cause| Error::input(path, cause))
+}
+
+pub(crate) fn read_image_file(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(LARGEST_FILE_BYTES).read_to_end(&mut bytes));
-    if read.map_err(|cause| Error::input(path, cause))? == 0 {
-        return Err(Error::input(path, "the file is empty"));
+    match File::open(path).and_then(|file| file.take(LARGEST_FILE_BYTES).read_to_end(&mut bytes)) {
+        Ok(0) => Err(Error::input(path, "the file is empty")),
+        Ok(_) => Ok(bytes),
+        Err(cause) => Err(Error::input(path, cause)),
     }
-    decode_image(&bytes, ImageFormat::from_path(path).ok(), into).map_err(|cause| Error::input(path, cause))
 }
 
 /// Decodes the bytes of an image file. `named` is the format to assume if they do not show one.
-pub(crate) fn decode_image(
+pub(crate) fn decode_image(bytes: &[u8], named: Option<ImageFormat>, into: &mut FrameBuffer) -> Result<(), Fault> {
+    let (decoder, size, orientation) = open_image(bytes, named)?;
+    let pixels = into.reshape(PixelFormat::Rgb, size);
+    match decoder.color_type() {
+        ColorType::Rgb8 => decoder.read_image(pixels)?,
+        _ => pixels.copy_from_slice(&DynamicImage::from_decoder(decoder)?.into_rgb8()),
+    }
+    into.orientation = orientation;
+    Ok(())
+}
+
+/// Reads no more than the header: the stored size, and how to turn the picture upright.
+pub(crate) fn open_image(
     bytes: &[u8],
     named: Option<ImageFormat>,
-    into: &mut FrameBuffer,
-) -> Result<(), Box<dyn std::error::Error>> {
+) -> Result<(impl ImageDecoder, Size, Orientation), Fault> {
     if bytes.starts_with(&JPEG_MAGIC) && !matches!(find_jpeg_end(bytes, 0), Jpeg::Whole(_)) {
         return Err("the image is cut short".into());
     }
@@ -86,11 +104,5 @@ pub(crate) fn decode_image(
         Exif::Rotate90FlipH => (true, false, false),
         Exif::Rotate270FlipH => (true, true, true),
     };
-    let pixels = into.reshape(PixelFormat::Rgb, size);
-    match decoder.color_type() {
-        ColorType::Rgb8 => decoder.read_image(pixels)?,
-        _ => pixels.copy_from_slice(&DynamicImage::from_decoder(decoder)?.into_rgb8()),
-    }
-    into.orientation = Orientation { transpose, flip_x, flip_y };
-    Ok(())
+    Ok((decoder, size, Orientation { transpose, flip_x, flip_y }))
 }

@@ -1,6 +1,6 @@
 //! Convolutions over tensors with channels last and a border of zeros.
 
-use fearless_simd::prelude::*;
+use fearless_simd::{i16x32, i32x16, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::vector::{Floats, LANES, Lanes, load, splat, store, zeros};
@@ -103,8 +103,10 @@ impl Convolution {
 }
 
 /// Adds `P` runs of `inputs`, `step` apart, times the rows of `weights` from `column` on, to `sums`.
+///
+/// With `PAIRS`, the bits of each input and weight are two 16-bit integers, and those of each sum one of 32.
 #[inline(always)]
-pub(crate) fn multiply<S: Simd, const P: usize, const G: usize>(
+pub(crate) fn multiply<S: Simd, const PAIRS: bool, const P: usize, const G: usize>(
     sums: &mut [[Lanes<S>; G]; P],
     (inputs, step, length): (&[f32], usize, usize),
     (weights, columns, column): (&[f32], usize, usize),
@@ -121,7 +123,13 @@ pub(crate) fn multiply<S: Simd, const P: usize, const G: usize>(
         for (sums, run) in sums.iter_mut().zip(runs) {
             let input = splat(simd, run[k]);
             for (group, sum) in sums.iter_mut().enumerate() {
-                *sum = load(simd, row, group * LANES).mul_add(input, *sum);
+                let weight = load(simd, row, group * LANES);
+                *sum = match PAIRS {
+                    true => (weight.bitcast::<i16x32<S>>().pairwise_dot_product(input.bitcast::<i16x32<S>>())
+                        + sum.bitcast::<i32x16<S>>())
+                    .bitcast(),
+                    false => weight.mul_add(input, *sum),
+                };
             }
         }
         rows = rest;
@@ -158,7 +166,7 @@ fn convolve<S: Simd, const P: usize, const G: usize>(
                 }
                 for ky in 0..layer.kernel {
                     let inputs = &input[layer.run_start(x, y, ky)..];
-                    multiply(
+                    multiply::<S, false, P, G>(
                         &mut sums,
                         (inputs, step, length),
                         (&weights[ky * length * channels..], channels, channel),

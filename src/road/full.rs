@@ -5,13 +5,13 @@ use tracing::trace_span;
 
 use super::appearance::{Appearance, near_field, surroundings};
 use super::cells::{CELLS, CellSet, FINE};
-use super::context::{Context, FUSION_SHARE, Output};
 use super::cues::Cues;
 use super::estimate::{Estimate, NOT_ROAD, State};
 use super::features::Features;
-use super::fusion::fuse;
 use super::guard::{Guard, Verdict};
+use super::judge::Judge;
 use super::lesson::Lesson;
+use super::noise::is_night;
 use super::reduce::Reduced;
 use super::refine::refine;
 use super::settings::ModelSettings;
@@ -21,44 +21,44 @@ use super::weights::Weights;
 
 /// On a first look, the patch is taken for the road's colour if at least this share of it turns out to be road.
 const CLEAN_SHARE: f32 = 0.8;
-/// Fusion is fitted on examples full of obstacles, each weighted heavily, so alone it doubts too much by this logit.
-const FUSION_ALONE_OFFSET: f32 = 0.8;
 
 pub(crate) struct Full {
     pub guard: Guard,
     /// The cells above the horizon, where a mount or the settings tell it.
     pub sky: CellSet,
     half_life_s: f64,
-    weights: Weights,
+    day: Judge,
+    night: Option<Judge>,
+    is_night: bool,
     features: Features,
     pub appearance: Appearance,
     /// Whether `appearance` holds more than a guess about the last frame.
     remembers: bool,
     cues: Cues,
-    context: Option<Context>,
     smoothing: Smoothing,
     logits: Floats,
 }
 
 impl Full {
-    pub fn new(settings: &ModelSettings) -> Self {
+    pub fn new(settings: &ModelSettings, weights: &Weights) -> Self {
         Self {
             guard: Guard::new(settings),
             sky: settings.sky().unwrap_or_default(),
             half_life_s: settings.half_life_s,
-            weights: settings.weights.clone().unwrap_or_else(Weights::shipped),
+            day: Judge::new(weights, settings.context),
+            night: weights.night().map(|weights| Judge::new(weights, settings.context)),
+            is_night: false,
             features: Features::new(),
             appearance: Appearance::new(),
             remembers: false,
             cues: Cues::new(),
-            context: settings.context.then(Context::new),
             smoothing: Smoothing::new(settings.smoothing_s),
             logits: zeros(CELLS),
         }
     }
 
     pub fn forget_road(&mut self) {
-        self.remembers = false;
+        (self.remembers, self.is_night) = (false, false);
         self.guard.distrust_memory();
         self.smoothing.reset();
     }
@@ -77,6 +77,7 @@ impl Full {
         estimate: &mut Estimate,
     ) {
         trace_span!("features").in_scope(|| self.features.measure(simd, reduced));
+        self.is_night = is_night(simd, &self.features, self.is_night);
         let road = if self.remembers { self.decide(simd) } else { self.first_look(simd, lesson) };
         let verdict = trace_span!("guard").in_scope(|| {
             let verdict = self.guard.judge(&(road | lesson.verified_cells()));
@@ -103,14 +104,11 @@ impl Full {
         if *self.guard.own_vehicle() != CellSet::EMPTY {
             self.cues.paint_over(simd, self.guard.own_vehicle());
         }
-        trace_span!("fusion").in_scope(|| fuse(simd, &self.cues, &self.weights.fusion_mean, &mut self.logits));
-        if let Some(context) = &mut self.context {
-            let _span = trace_span!("context").entered();
-            context.run(simd, &self.cues, &self.weights.context);
-            context.add_output(Output::Road, FUSION_SHARE, &mut self.logits);
-        } else {
-            self.logits.iter_mut().for_each(|logit| *logit += FUSION_ALONE_OFFSET);
-        }
+        self.night.as_mut().filter(|_| self.is_night).unwrap_or(&mut self.day).decide(
+            simd,
+            &self.cues,
+            &mut self.logits,
+        );
         (self.sky | self.guard.standing).fill(simd, &mut self.logits, NOT_ROAD);
         CellSet::above(simd, &self.logits, 0.0)
     }

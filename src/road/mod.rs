@@ -1,5 +1,6 @@
 //! The road model: a frame in, an estimate out. It knows no thread, clock or file.
 
+mod adaptation;
 pub(crate) mod appearance;
 pub(crate) mod cells;
 pub(crate) mod context;
@@ -8,19 +9,23 @@ pub(crate) mod cues;
 mod enlarge;
 mod estimate;
 pub(crate) mod features;
+mod fixed_point;
 mod full;
 pub(crate) mod fusion;
-mod gaussian;
+pub(crate) mod gaussian;
 mod guard;
+mod judge;
 mod lesson;
 mod mixture;
 mod model;
+pub(crate) mod noise;
+mod packing;
 mod palette;
 mod paths;
 pub(crate) mod reduce;
 mod refine;
 mod resample;
-mod samples;
+pub(crate) mod samples;
 mod settings;
 mod sight;
 mod smoothing;
@@ -29,6 +34,7 @@ mod terrain;
 pub(crate) mod vector;
 mod weights;
 
+pub use adaptation::Adaptation;
 pub use cells::{CellSet, GRID};
 pub use estimate::{Estimate, State};
 pub use lesson::Guidance;

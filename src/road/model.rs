@@ -83,7 +83,10 @@ impl RoadModel {
         settings.check()?;
         let odds = settings.threshold_probability / (1.0 - settings.threshold_probability);
         let (method, threshold_logit) = match settings.kind {
-            ModelKind::Full => (Method::Full(Full::new(settings).into()), odds.ln()),
+            ModelKind::Full => {
+                let weights = settings.adapted_weights()?.unwrap_or_else(|| settings.base_weights());
+                (Method::Full(Full::new(settings, &weights).into()), odds.ln())
+            }
             ModelKind::Stanley => (Method::Stanley(Stanley::new(settings).into()), 0.0),
         };
         let reduced = Reduced::new(settings.kind == ModelKind::Full);

@@ -14,7 +14,7 @@ pub(crate) const MAX_COMPONENTS: usize = 10;
 pub(crate) type Components<T> = ArrayVec<T, MAX_COMPONENTS>;
 
 /// Larger sets of cells are thinned evenly to this many.
-const CAPACITY: usize = 384;
+pub(crate) const CAPACITY: usize = 384;
 /// A component with less than this share of the samples is left out of a fit.
 const LEAST_SHARE: f64 = 0.01;
 const FIT_ROUNDS: usize = 3;

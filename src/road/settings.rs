@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::adaptation::Adaptation;
 use super::cells::{COLUMNS, CellSet, ROWS};
 use super::weights::Weights;
 use crate::error::check_range;
@@ -146,8 +147,10 @@ pub struct ModelSettings {
     pub horizon_fraction: Option<f32>,
     /// The vehicle's own part of the picture.
     pub own_vehicle: OwnVehicleSettings,
-    /// For `full`, weights that `roadseg fit` wrote. With none, the shipped ones.
+    /// For `full`, weights that `roadseg fit --from-scratch` wrote. With none, the shipped ones.
     pub weights: Option<Weights>,
+    /// For `full`, what `roadseg fit` made of those for one vehicle.
+    pub adaptation: Option<Adaptation>,
     /// The camera, its mount and the vehicle, which the other tables of a settings file give. With none, no metres.
     #[serde(skip)]
     pub rig: Option<Rig>,
@@ -166,6 +169,7 @@ impl Default for ModelSettings {
             horizon_fraction: None,
             own_vehicle: OwnVehicleSettings::default(),
             weights: None,
+            adaptation: None,
             rig: None,
         }
     }
@@ -199,6 +203,16 @@ impl ModelSettings {
             ));
         }
         Ok(())
+    }
+
+    /// The weights before any adaptation.
+    pub fn base_weights(&self) -> Weights {
+        self.weights.clone().unwrap_or_else(Weights::shipped)
+    }
+
+    /// The adapted weights; `None` if there are none, or they are of another base and must be fitted again.
+    pub fn adapted_weights(&self) -> Result<Option<Weights>> {
+        self.adaptation.as_ref().map_or(Ok(None), |adaptation| adaptation.weights(&self.base_weights()))
     }
 
     /// The cells too far above a given horizon to be road.

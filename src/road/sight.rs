@@ -28,10 +28,15 @@ const LEAST_CONTRAST: (f32, f32, f32) = (1.5, 0.04, 0.8);
 const LEAST_GRAIN: (f32, f32) = (0.0135, 0.33);
 const FAINT_CONTRAST: (f32, f32) = (0.01, 0.5);
 
+/// The ground is lost in noise if it is darker than this, and its blocks, less a tenth at each end, span less than
+/// this many times the grain. A bright sky above it is then no sight.
+const DROWNED: (f32, f32) = (16.0, 1.3);
+const FIRST_GROUND_BLOCK: usize = BLOCKS_DOWN * 11 / 20;
+
 /// Why the camera cannot see.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Blindness {
-    /// Next to nothing is lit.
+    /// Next to nothing is lit, or the ground is lost in noise.
     Dark,
     /// The ground is burnt out.
     Glared,
@@ -43,8 +48,11 @@ pub enum Blindness {
 #[simd]
 pub(crate) fn find_blindness<S: Simd>(simd: S, rgb: &[Floats; 3], own_vehicle: &CellSet) -> Option<Blindness> {
     let mut blocks = [[0.0; BLOCKS_ACROSS]; BLOCKS_DOWN];
-    let mut grain = splat(simd, 0.0);
+    let (mut grain, mut grain_above) = (splat(simd, 0.0), 0.0);
     for (block_row, blocks) in blocks.iter_mut().enumerate() {
+        if block_row == FIRST_GROUND_BLOCK {
+            grain_above = grain.reduce_sum();
+        }
         let mut columns = [0.0; COLUMNS];
         for x in (0..COLUMNS).step_by(LANES) {
             let mut rows = [splat(simd, 0.0); BLOCK];
@@ -61,6 +69,7 @@ pub(crate) fn find_blindness<S: Simd>(simd: S, rgb: &[Floats; 3], own_vehicle: &
             .zip(columns.as_chunks::<BLOCK>().0)
             .for_each(|(block, columns)| *block = columns.iter().sum());
     }
+    let ground_grain = (grain.reduce_sum() - grain_above) / ((BLOCKS_DOWN - FIRST_GROUND_BLOCK) * COLUMNS) as f32;
     let grain = grain.reduce_sum() / (BLOCKS_DOWN * COLUMNS) as f32;
 
     let ([mut all, mut lit, mut structured, mut grainy, mut lower, mut glared], mut light) = ([0u16; 6], 0.0);
@@ -85,8 +94,19 @@ pub(crate) fn find_blindness<S: Simd>(simd: S, rgb: &[Floats; 3], own_vehicle: &
     let sees_grain = grain * all > LEAST_GRAIN.0 * light && grainy > LEAST_GRAIN.1 * all;
     let sees_shapes = structured > LEAST_STRUCTURED_SHARE * all;
     match () {
-        () if lit <= LEAST_LIT_SHARE * all => Some(Blindness::Dark),
+        () if lit <= LEAST_LIT_SHARE * all
+            || is_drowned(blocks[FIRST_GROUND_BLOCK..].as_flattened_mut(), ground_grain) =>
+        {
+            Some(Blindness::Dark)
+        }
         () if glared > MOST_GLARED_SHARE * lower => Some(Blindness::Glared),
         () => (!sees_shapes && !sees_grain).then_some(Blindness::Featureless),
     }
+}
+
+fn is_drowned(ground: &mut [f32], grain: f32) -> bool {
+    let tenth = ground.len() / 10;
+    let is_dark = ground.iter().filter(|&&level| level < DROWNED.0).count() > 5 * tenth;
+    let mut level_at = |tenths: usize| *ground.select_nth_unstable_by(tenths * tenth, f32::total_cmp).1;
+    is_dark && level_at(9) - level_at(1) < DROWNED.1 * grain
 }

@@ -6,12 +6,15 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Serialize};
 
-use super::context::{LAYERS, parameter_count};
 use super::fusion::FUSION_WEIGHTS;
-use super::vector::{Floats, zeros};
+use super::packing::{Bits, pack, unpack};
+use super::vector::Floats;
 
 /// Counts changes to the cues and the layers, after which old weights mean something else.
 const LAYOUT: u32 = 1;
+/// The weights for the night are kept as their difference from the day's, which needs fewer bits.
+const DAY_BITS: Bits = Bits(8);
+const NIGHT_BITS: Bits = Bits(4);
 /// The entries of the fusion posterior's Cholesky factor on and below the diagonal.
 pub(crate) const CHOLESKY_ENTRIES: usize = FUSION_WEIGHTS * (FUSION_WEIGHTS + 1) / 2;
 
@@ -22,6 +25,7 @@ pub struct Weights {
     stored: Arc<Stored>,
     pub(crate) fusion_mean: [f32; FUSION_WEIGHTS],
     pub(crate) context: Arc<Floats>,
+    night: Option<Arc<Weights>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
@@ -33,11 +37,20 @@ struct Stored {
     fusion_mean: Vec<f32>,
     /// By rows, with the logarithm of each diagonal entry.
     fusion_cholesky: Vec<f32>,
-    /// Base64. For each output channel of each layer: its scale and bias as `f32`, then its weights as `i8`.
+    /// Base64 of the packed parameters.
     context: String,
+    /// The same again for dark and noisy frames, with a checksum of their own.
+    night: Option<Box<Stored>>,
 }
 
 impl Stored {
+    fn new(fusion_mean: &[f32], fusion_cholesky: &[f32], context: &[u8]) -> Self {
+        let (fusion_mean, fusion_cholesky, context) =
+            (fusion_mean.into(), fusion_cholesky.into(), BASE64_STANDARD.encode(context));
+        let stored = Self { layout: LAYOUT, checksum: 0, fusion_mean, fusion_cholesky, context, night: None };
+        Self { checksum: stored.checksum(), ..stored }
+    }
+
     fn checksum(&self) -> u32 {
         let mut hasher = crc32fast::Hasher::new();
         self.fusion_mean.iter().chain(&self.fusion_cholesky).for_each(|value| hasher.update(&value.to_le_bytes()));
@@ -57,35 +70,36 @@ impl Weights {
         SHIPPED.clone()
     }
 
+    /// What tells these weights from any others.
+    pub fn identity(&self) -> u32 {
+        self.stored.checksum ^ self.night().map_or(0, |night| night.identity().rotate_left(1))
+    }
+
+    /// The weights for dark and noisy frames, if it has any.
+    pub(crate) fn night(&self) -> Option<&Self> {
+        self.night.as_deref()
+    }
+
+    /// These weights for the day, and `night`, rounded as a file keeps it.
+    pub(crate) fn with_night(&self, night: Option<&Self>) -> Result<Self, String> {
+        let store = |night: &Self| {
+            let change: Vec<_> =
+                night.context.iter().zip(self.context.iter()).map(|(night, day)| night - day).collect();
+            Box::new(Stored::new(&night.fusion_mean, night.fusion_cholesky(), &pack(&change, NIGHT_BITS)))
+        };
+        Stored { night: night.map(store), ..Stored::clone(&self.stored) }.try_into()
+    }
+
+    pub(crate) fn fusion_cholesky(&self) -> &[f32] {
+        &self.stored.fusion_cholesky
+    }
+
     /// Rounds the context stage's weights to the eight bits that a file keeps.
     pub(crate) fn new(fusion_mean: &[f32], fusion_cholesky: &[f32], context: &[f32]) -> Result<Self, String> {
-        let mut bytes = Vec::new();
-        for layer in LAYERS.iter() {
-            let channels = layer.convolution.output.channels;
-            let (weights, biases) = context[layer.parameters.clone()].split_at(layer.convolution.fan_in() * channels);
-            for (channel, bias) in biases.iter().enumerate() {
-                let weights = weights[channel..].iter().step_by(channels);
-                let scale = weights.clone().fold(1e-12, |largest, weight| weight.abs().max(largest)) / 127.0;
-                bytes.extend([scale, *bias].map(f32::to_le_bytes).as_flattened());
-                bytes.extend(weights.map(|weight| ((weight / scale).round() as i8).cast_unsigned()));
-            }
-        }
-        let (fusion_mean, fusion_cholesky) = (fusion_mean.to_vec(), fusion_cholesky.to_vec());
-        let stored = Stored {
-            layout: LAYOUT,
-            checksum: 0,
-            fusion_mean,
-            fusion_cholesky,
-            context: BASE64_STANDARD.encode(bytes),
-        };
-        Stored { checksum: stored.checksum(), ..stored }.try_into()
+        Stored::new(fusion_mean, fusion_cholesky, &pack(context, DAY_BITS)).try_into()
     }
-}
 
-impl TryFrom<Stored> for Weights {
-    type Error = String;
-
-    fn try_from(stored: Stored) -> Result<Self, String> {
+    fn read(stored: Stored, day: Option<&Floats>) -> Result<Self, String> {
         if stored.layout != LAYOUT {
             return Err(format!(
                 "model.weights has layout {}, but this roadseg has {LAYOUT}; fit again",
@@ -94,24 +108,25 @@ impl TryFrom<Stored> for Weights {
         }
         let damaged = || "model.weights is damaged; restore the file, or fit again".to_string();
         let bytes = BASE64_STANDARD.decode(&stored.context).map_err(|_| damaged())?;
-        let (mut rest, mut context) = (&bytes[..], zeros(parameter_count()));
-        for layer in LAYERS.iter() {
-            let (fan_in, channels) = (layer.convolution.fan_in(), layer.convolution.output.channels);
-            for channel in 0..channels {
-                let (head, weights) = rest.split_off(..8 + fan_in).ok_or_else(damaged)?.split_at(8);
-                let [scale, bias] = [0, 1].map(|index| f32::from_le_bytes(head.as_chunks().0[index]));
-                let values = weights.iter().map(|weight| f32::from(weight.cast_signed()) * scale).chain([bias]);
-                let slots = context[layer.parameters.start + channel..].iter_mut().step_by(channels);
-                slots.zip(values).for_each(|(slot, value)| *slot = value);
-            }
-        }
+        let mut context = unpack(&bytes, if day.is_some() { NIGHT_BITS } else { DAY_BITS }).ok_or_else(damaged)?;
+        context.iter_mut().zip(day.into_iter().flat_map(|day| day.iter())).for_each(|(change, day)| *change += day);
         let is_sane =
             context.iter().chain(&stored.fusion_mean).chain(&stored.fusion_cholesky).all(|value| value.abs() < 1e3);
-        if stored.checksum != stored.checksum() || stored.fusion_cholesky.len() != CHOLESKY_ENTRIES || !is_sane {
+        let is_whole = stored.checksum == stored.checksum() && stored.fusion_cholesky.len() == CHOLESKY_ENTRIES;
+        if !is_sane || !is_whole || day.is_some() && stored.night.is_some() {
             return Err(damaged());
         }
         let fusion_mean = stored.fusion_mean[..].try_into().map_err(|_| damaged())?;
-        Ok(Self { stored: Arc::new(stored), fusion_mean, context: Arc::new(context) })
+        let night = stored.night.clone().map(|night| Self::read(*night, Some(&context)).map(Arc::new)).transpose()?;
+        Ok(Self { stored: Arc::new(stored), fusion_mean, context: Arc::new(context), night })
+    }
+}
+
+impl TryFrom<Stored> for Weights {
+    type Error = String;
+
+    fn try_from(stored: Stored) -> Result<Self, String> {
+        Self::read(stored, None)
     }
 }
 

@@ -1,44 +1,66 @@
 //! A folder of frames and their labels.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use crate::frame::{FrameBuffer, GreyImage, list_images, read_image};
-use crate::scene::{BODY, IGNORED, NOT_ROAD, ROAD};
+use rayon::prelude::*;
+
+use super::labels::Legend;
+use crate::frame::{FrameBuffer, GreyImage, Orientation, list_images, open_image, read_image, read_image_file};
 use crate::{Error, Result};
+
+/// The most files that one message names.
+const MOST_LISTED: usize = 20;
 
 /// A folder with `frames/` and `labels/`, whose files pair up by name.
 ///
-/// A label is 255 for road, 0 for not road, 64 for a person or vehicle and 128 for a pixel that does not count.
+/// A label is 255 for road, 0 for not road, 64 for a person or vehicle and 128 for a pixel that does not count; or 1
+/// for road and 0 for the rest; or whatever a [`Legend`] says.
 pub struct LabelledSet {
     /// The folder.
     pub path: PathBuf,
+    /// What the labels' values mean.
+    pub legend: Legend,
     pairs: Vec<(PathBuf, PathBuf)>,
 }
 
+fn listed(what: &str, entries: &[String]) -> Option<String> {
+    let more = if entries.len() > MOST_LISTED { " and more" } else { "" };
+    let shown = entries[..entries.len().min(MOST_LISTED)].join(", ");
+    (!entries.is_empty()).then(|| format!("{} {what}: {shown}{more}", entries.len()))
+}
+
 impl LabelledSet {
-    /// Lists the set, and refuses one whose frames and labels do not pair up.
+    /// Lists the set, and refuses one whose frames and labels do not pair up by name and size.
     pub fn open(path: &Path) -> Result<Self> {
         let (frames, labels) = (list_images(&path.join("frames"))?, list_images(&path.join("labels"))?);
+        let name = |file: &Path| file.strip_prefix(path).unwrap_or(file).display().to_string();
         let mut by_name: HashMap<_, _> = labels.iter().map(|label| (label.file_stem(), label)).collect();
         let (mut pairs, mut unpaired) = (Vec::new(), Vec::new());
         for frame in &frames {
             match by_name.remove(&frame.file_stem()) {
                 Some(label) => pairs.push((frame.clone(), label.clone())),
-                None => unpaired.push(frame),
+                None => unpaired.push(name(frame)),
             }
         }
-        unpaired.extend(labels.iter().filter(|label| by_name.contains_key(&label.file_stem())));
-        if !unpaired.is_empty() {
-            let names: Vec<_> = unpaired
-                .iter()
-                .take(10)
-                .map(|file| file.strip_prefix(path).unwrap_or(file).display().to_string())
-                .collect();
-            let cause = format!("{} files have no partner of the same name: {}", unpaired.len(), names.join(", "));
-            return Err(Error::input(path, cause));
+        let paired: HashSet<_> = pairs.iter().map(|(_, label)| label).collect();
+        unpaired.extend(labels.iter().filter(|label| !paired.contains(label)).map(|label| name(label)));
+
+        // A file that cannot be read is reported when it is.
+        let size = |file: &Path| {
+            open_image(&read_image_file(file).ok()?, None).ok().map(|(_, size, orientation)| orientation.turn(size))
+        };
+        let misfit = |(frame, label): &(PathBuf, PathBuf)| {
+            let (size, label_size) = size(frame).zip(size(label)).filter(|(size, label_size)| size != label_size)?;
+            Some(format!("{} ({label_size} for {size})", name(label)))
+        };
+        let misfits: Vec<_> = pairs.par_iter().filter_map(misfit).collect();
+        let faults =
+            [("files have no partner of the same name", unpaired), ("labels are not of their frame's size", misfits)];
+        match faults.iter().filter_map(|(what, entries)| listed(what, entries)).collect::<Vec<_>>() {
+            faults if faults.is_empty() => Ok(Self { path: path.into(), legend: Legend::default(), pairs }),
+            faults => Err(Error::input(path, faults.join("; "))),
         }
-        Ok(Self { path: path.into(), pairs })
     }
 
     /// The frames' files, in natural order.
@@ -54,24 +76,13 @@ impl LabelledSet {
     /// Reads one frame, as RGB, and its labels. Both come upright.
     pub fn read(&self, index: usize, picture: &mut FrameBuffer, labels: &mut GreyImage) -> Result<()> {
         let (frame_path, label_path) = &self.pairs[index];
-        let (mut stored, mut coloured) = (FrameBuffer::default(), FrameBuffer::default());
-        read_image(label_path, &mut stored)?;
-        coloured.copy_upright_rgb(&stored);
-        read_image(frame_path, &mut stored)?;
-        picture.copy_upright_rgb(&stored);
-
-        let (size, label_size) = (picture.frame().size(), coloured.frame().size());
-        if size != label_size {
-            return Err(Error::input(label_path, format!("it is {label_size}, but its frame is {size}")));
+        self.legend.read(&read_image_file(label_path)?, labels).map_err(|cause| Error::input(label_path, cause))?;
+        read_image(frame_path, picture)?;
+        if picture.orientation != Orientation::UPRIGHT {
+            picture.copy_upright_rgb(&picture.clone());
         }
-        for (label, colour) in labels.reshape(size).iter_mut().zip(coloured.bytes().as_chunks::<3>().0) {
-            *label = colour[0];
-            if *colour != [*label; 3] || ![ROAD, NOT_ROAD, BODY, IGNORED].contains(label) {
-                let cause = format!(
-                    "it holds the colour {colour:?}; use grey 255 for road, 0, 64 for vehicles or 128 to ignore"
-                );
-                return Err(Error::input(label_path, cause));
-            }
+        if picture.frame().size() != labels.size() {
+            return Err(Error::input(label_path, "it or its frame has changed its size"));
         }
         Ok(())
     }

@@ -1,36 +1,32 @@
 //! Fits the fusion posterior and the context stage from nothing.
 
-use fearless_simd::{Level, dispatch};
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rayon::prelude::*;
 
 use super::Random;
-use super::backward::turn_weights;
 use super::dataset::LabelledSet;
-use super::learner::{Learner, Material, Parameters};
-use super::optimiser::{Adam, ContextOptimiser};
+use super::learner::Material;
 use super::paste::find_cut_outs;
 use super::photo::Photo;
-use super::posterior::{FusionVector, Posterior};
+use super::posterior::Posterior;
+use super::steps::{Steps, diverged};
+use crate::Result;
 use crate::road::Weights;
 use crate::road::context::{LAYERS, parameter_count};
-use crate::road::fusion::FUSION_WEIGHTS;
 use crate::road::vector::{Floats, zeros};
-use crate::{Error, Result};
 
-/// A step's examples are split into fixed shares, so the result does not depend on the number of cores.
-const SHARES: usize = 2;
-const EXAMPLES_PER_SHARE: usize = 8;
 const MOST_RENDERED: usize = 1200;
 /// The chance that an example is of a rendered scene.
 const RENDERED_SHARE: f32 = 0.12;
 /// The cells of a frame are far from independent; a frame counts as this many observations.
-const OBSERVATIONS_PER_FRAME: f32 = 10.0;
+pub(super) const OBSERVATIONS_PER_FRAME: f32 = 10.0;
 /// Towards the end, ever more views are left as a camera would see them, up to this share.
 const LAST_PLAIN_SHARE: f64 = 0.45;
-const FUSION_RATE: f32 = 0.01;
 const WARM_UP_STEPS: f32 = 100.0;
+/// The weights for the night start from those for the day, with gentler steps and a prior this many times as wide.
+const NIGHT_PACE: f32 = 0.5;
+const NIGHT_WIDENING: f32 = 20.0;
 
 /// How long to fit, and from which seed.
 #[derive(Clone, Copy, Debug)]
@@ -39,6 +35,13 @@ pub struct FitOptions {
     pub steps: usize,
     /// The same seed, sets and instruction set give the same weights.
     pub seed: u64,
+}
+
+impl FitOptions {
+    /// The further steps that fit the weights for the night.
+    pub fn night_steps(&self) -> usize {
+        self.steps / 6
+    }
 }
 
 /// He's initialisation; small in layers that add to another, and zero in the last.
@@ -68,43 +71,27 @@ pub fn fit_from_scratch(sets: &[LabelledSet], options: FitOptions, mut progress:
     let all_real = chances.iter().map(|set| set.1).sum::<f32>().max(1.0);
     chances.push((&rendered, all_real * RENDERED_SHARE / (1.0 - RENDERED_SHARE)));
     let photos = || real.iter().flatten().chain(&rendered);
-    let mut material =
-        Material { sets: chances, plain_share: 0.0, cut_outs: photos().flat_map(find_cut_outs).collect() };
+    let mut material = Material {
+        sets: chances,
+        own_camera: None,
+        is_for_night: false,
+        plain_share: 0.0,
+        cut_outs: photos().flat_map(find_cut_outs).collect(),
+    };
     let observations = OBSERVATIONS_PER_FRAME * photos().count() as f32;
 
-    let (mut posterior, mut context, mut turned) =
-        (Posterior::new(), first_parameters(random), zeros(parameter_count()));
-    let (mut fusion_optimiser, mut context_optimiser) =
-        (Adam::new(posterior.parameters.len()), ContextOptimiser::new());
-    let mut learners: [Learner; SHARES] = std::array::from_fn(|_| Learner::new());
-    for step in 0..options.steps {
-        material.plain_share = LAST_PLAIN_SHARE * step as f64 / options.steps as f64;
-        let noise = FusionVector::from_fn(|_, _| random.sample(StandardNormal));
-        turn_weights(&context, &mut turned);
-        let (fusion_mean, fusion_draw) = (posterior.mean(), posterior.draw(&noise));
-        let parameters = Parameters { fusion_mean, fusion_draw, context: &context, turned_context: &turned };
-        let seeds: [u64; SHARES] = random.random();
-        learners.par_iter_mut().zip(seeds).for_each(|(learner, seed)| {
-            let random = &mut Random::seed_from_u64(seed);
-            learner.clear();
-            for _ in 0..EXAMPLES_PER_SHARE {
-                dispatch!(Level::new(), simd => learner.prepare(simd, &material, random));
-                dispatch!(Level::new(), simd => learner.learn(simd, &parameters));
-            }
-        });
-        let [Learner { gradients: sum, .. }, others @ ..] = &mut learners;
-        for other in others.iter().map(|learner| &learner.gradients) {
-            (sum.loss, sum.fusion) = (sum.loss + other.loss, sum.fusion + other.fusion);
-            sum.context.iter_mut().zip(other.context.iter()).for_each(|(sum, slope)| *sum += slope);
+    let mut climb = |start, context, count: usize, top_pace: f32, random: &mut Random, is_for_night| {
+        let mut steps = Steps::new(start, context, observations, false);
+        for step in 0..count {
+            (material.plain_share, material.is_for_night) =
+                (LAST_PLAIN_SHARE * step as f64 / count as f64, is_for_night);
+            let pace = top_pace * ((step + 1) as f32 / WARM_UP_STEPS).min(1.0 - step as f32 / count as f32);
+            progress(steps.take(&material, random, pace, pace));
         }
-
-        let examples = (SHARES * EXAMPLES_PER_SHARE) as f32;
-        let pace = ((step + 1) as f32 / WARM_UP_STEPS).min(1.0 - step as f32 / options.steps as f32);
-        let fusion_gradient = posterior.gradient(&noise, &(sum.fusion / examples), observations);
-        fusion_optimiser.step(&mut posterior.parameters, &fusion_gradient, pace * FUSION_RATE);
-        context_optimiser.step(&mut context, &sum.context, pace);
-        progress(sum.loss / examples);
-    }
-    let (mean, cholesky) = posterior.parameters.split_at(FUSION_WEIGHTS);
-    Weights::new(mean, cholesky, &context).map_err(|_| Error::Picture("the fit diverged; try another --seed".into()))
+        steps.weights()
+    };
+    let day = climb(Posterior::new(), first_parameters(random), options.steps, 1.0, random, false)?;
+    let (start, random) = (Posterior::after(&day, NIGHT_WIDENING), &mut Random::seed_from_u64(!options.seed));
+    let night = climb(start, (*day.context).clone(), options.night_steps(), NIGHT_PACE, random, true)?;
+    day.with_night(Some(&night)).map_err(diverged)
 }

@@ -12,9 +12,9 @@ use super::paste::{CutOut, paste_body, paste_scenery};
 use super::photo::Photo;
 use super::posterior::FusionVector;
 use super::staging::{
-    add_band, add_bonnet, add_litter, add_markings, add_side_bars, add_smooth_verge, moved_patch, reframe,
+    add_band, add_bonnet, add_litter, add_markings, add_side_bars, add_smooth_verge, moved_patch, nudge, reframe,
 };
-use crate::frame::{FrameBuffer, PixelFormat, Size};
+use crate::frame::FrameBuffer;
 use crate::road::appearance::{Appearance, near_field, surroundings};
 use crate::road::cells::{CELLS, COLUMNS, FINE, ROWS};
 use crate::road::context::{Context, FUSION_SHARE, Output, parameter_count};
@@ -33,6 +33,9 @@ const FAR_WEIGHT: f32 = 2.5;
 /// The weight of naming obstacles, beside finding the road.
 const OBSTACLE_TASK_WEIGHT: f32 = 0.3;
 
+/// Weights for the night also see some frames by day, since the switch between the two is not sharp.
+const NIGHT_SHARE: f64 = 0.85;
+
 /// What examples are made from.
 pub(super) struct Material<'a> {
     /// Sets of photos, each with its chance of being drawn.
@@ -40,6 +43,10 @@ pub(super) struct Material<'a> {
     pub cut_outs: Vec<CutOut<'a>>,
     /// The chance that nothing is added to a view.
     pub plain_share: f64,
+    /// Whether most examples are made dark and noisy.
+    pub is_for_night: bool,
+    /// If the first set is from the very camera that will be used: the chance that a view is just as that sees it, and its patch.
+    pub own_camera: Option<(f64, CellSet)>,
 }
 
 impl Material<'_> {
@@ -51,7 +58,8 @@ impl Material<'_> {
 
 /// The parameters of one step.
 pub(super) struct Parameters<'a> {
-    pub fusion_mean: FusionVector,
+    /// What the context stage adds to. With none it adds to the draw, and fusion is fitted to their sum.
+    pub fusion_mean: Option<FusionVector>,
     pub fusion_draw: FusionVector,
     pub context: &'a [f32],
     pub turned_context: &'a [f32],
@@ -115,12 +123,17 @@ impl Learner {
 
     /// Makes a new example, up to its cues.
     pub fn prepare<S: Simd>(&mut self, simd: S, material: &Material, random: &mut Random) {
-        let patch = self.stage(material, random);
-        let size = Size::fixed(self.view.width, self.view.height);
-        let rgb = self.picture.reshape(PixelFormat::Rgb, size).as_chunks_mut::<3>().0;
-        rgb.iter_mut().zip(&self.view.pixels).for_each(|(to, &[red, green, blue, _])| *to = [red, green, blue]);
+        let own_patch = material.own_camera.filter(|(share, _)| random.random_bool(*share)).map(|(_, patch)| patch);
+        if own_patch.is_some() {
+            nudge(material.sets[0].0.choose(random).expect("no set is empty"), random, &mut self.view);
+        }
+        let patch = own_patch.unwrap_or_else(|| self.stage(material, random));
+        self.view.copy_colours_to(&mut self.picture);
         self.reduced.sample(simd, &self.picture.frame());
-        self.lighting.vary(simd, &mut self.reduced, random);
+        if own_patch.is_none() {
+            let is_night = material.is_for_night && random.random_bool(NIGHT_SHARE);
+            self.lighting.vary(simd, &mut self.reduced, is_night, random);
+        }
         self.features.measure(simd, &self.reduced);
         self.targets.measure(&self.view);
 
@@ -191,11 +204,13 @@ impl Learner {
     /// Adds the prepared example's loss and slopes to the gradients, and returns the loss of fusion alone.
     pub fn learn<S: Simd>(&mut self, simd: S, parameters: &Parameters) -> f32 {
         let targets = &self.targets;
+        let mut fusion_loss = 0.0;
         fuse(simd, &self.cues, parameters.fusion_draw.as_ref(), &mut self.logits);
-        let fusion_loss = loss_to_slope(simd, &mut self.logits, targets, &targets.road, BODY_WEIGHT);
-        self.gradients.fusion += fusion_slope(simd, &self.cues, &self.logits);
-
-        fuse(simd, &self.cues, parameters.fusion_mean.as_ref(), &mut self.logits);
+        if let Some(mean) = &parameters.fusion_mean {
+            fusion_loss = loss_to_slope(simd, &mut self.logits, targets, &targets.road, BODY_WEIGHT);
+            self.gradients.fusion += fusion_slope(simd, &self.cues, &self.logits);
+            fuse(simd, &self.cues, mean.as_ref(), &mut self.logits);
+        }
         self.context.run(simd, &self.cues, parameters.context);
         let last_slope = self.backward.start();
         for (output, share, truth, body_weight, task_weight) in [
@@ -204,6 +219,9 @@ impl Learner {
         ] {
             self.context.add_output(output, share, &mut self.logits);
             self.gradients.loss += task_weight * loss_to_slope(simd, &mut self.logits, targets, truth, body_weight);
+            if share > 0.0 && parameters.fusion_mean.is_none() {
+                self.gradients.fusion += fusion_slope(simd, &self.cues, &self.logits) * share;
+            }
             for (cell, slope) in self.logits.iter().enumerate() {
                 last_slope[output.index(cell % COLUMNS, cell / COLUMNS)] = task_weight * slope;
             }
@@ -277,7 +295,13 @@ mod tests {
     #[test]
     fn every_gradient_matches_finite_differences() {
         let photos = [Photo::render(4)];
-        let material = Material { sets: vec![(&photos, 1.0)], cut_outs: Vec::new(), plain_share: 0.0 };
+        let material = Material {
+            sets: vec![(&photos, 1.0)],
+            cut_outs: Vec::new(),
+            plain_share: 0.0,
+            is_for_night: false,
+            own_camera: None,
+        };
         let random = &mut Random::seed_from_u64(5);
         let (mut context, mut turned) = (first_parameters(random), zeros(parameter_count()));
         context.iter_mut().for_each(|value| *value += random.random_range(-0.03..0.03));
@@ -289,7 +313,8 @@ mod tests {
             dispatch!(level, simd => learner.prepare(simd, &material, &mut Random::seed_from_u64(6)));
             let mut losses = |fusion_draw: FusionVector, context: &[f32]| {
                 learner.clear();
-                let parameters = Parameters { fusion_mean: fusion, fusion_draw, context, turned_context: &turned };
+                let parameters =
+                    Parameters { fusion_mean: Some(fusion), fusion_draw, context, turned_context: &turned };
                 let fusion_loss = dispatch!(level, simd => learner.learn(simd, &parameters));
                 (fusion_loss, learner.gradients.loss, learner.gradients.fusion, learner.gradients.context.clone())
             };

@@ -24,6 +24,8 @@ struct Tone {
     haze: f32,
     sharpening: f32,
     noise: f32,
+    /// How much the noise grows from the middle tones to white.
+    shot_share: f32,
 }
 
 impl Lighting {
@@ -32,15 +34,23 @@ impl Lighting {
         Self { noise, scratch: zeros(FINE.area()) }
     }
 
-    pub fn vary<S: Simd>(&mut self, simd: S, picture: &mut Reduced, random: &mut Random) {
+    pub fn vary<S: Simd>(&mut self, simd: S, picture: &mut Reduced, is_night: bool, random: &mut Random) {
         let is_dusk = random.random_bool(0.2);
-        let tone = Tone {
+        let mut tone = Tone {
             gamma: random.random_range(-0.35..0.35f32).exp(),
             gain: if is_dusk { random.random_range(0.2..0.7) } else { random.random_range(0.7..1.35) },
             haze: if random.random_bool(0.25) { random.random_range(0.0..0.25) } else { 0.0 },
             sharpening: if random.random_bool(0.6) { random.random_range(-0.7..1.0) } else { 0.0 },
             noise: if random.random_bool(0.4) { 4.0 * random.random::<f32>().powi(2) } else { 0.0 },
+            shot_share: 0.0,
         };
+        let mut colour_noise_share = 0.4;
+        if is_night {
+            // A camera's own denoising may leave any share of the noise in the colours.
+            (tone.gain, colour_noise_share) = (random.random_range(-2.2..0.0f32).exp(), random.random_range(0.15..1.2));
+            tone.noise = (random.random_range(0.4..2.6f32).exp() * tone.gain.sqrt()).max(0.8);
+            (tone.haze, tone.shot_share) = (0.3 * tone.haze, random.random_range(-0.4..0.8));
+        }
         if random.random_bool(0.4) {
             picture.rgb.shuffle(random);
         }
@@ -51,7 +61,7 @@ impl Lighting {
         let (shared, first) = (saturation == 0.0, random.random_range(0..FINE.area()));
         for plane in &mut picture.rgb {
             let start = if shared { first } else { random.random_range(0..FINE.area()) };
-            let tone = Tone { sharpening: 0.25 * tone.sharpening, noise: 0.4 * tone.noise, ..tone };
+            let tone = Tone { sharpening: 0.25 * tone.sharpening, noise: colour_noise_share * tone.noise, ..tone };
             self.develop(simd, plane, COLUMNS, tone, start);
         }
         self.develop(simd, &mut picture.fine_luma, FINE.width(), tone, first);
@@ -68,7 +78,8 @@ impl Lighting {
                 let detail = middle - (left + right + load(simd, above, x) + load(simd, below, x)) * 0.25;
                 let level = (detail.mul_add(tone.sharpening, middle) * (1.0 / 255.0)).max(1e-4);
                 let toned = exp(ln(level) * tone.gamma).mul_add(1.0 - tone.haze, 0.7 * tone.haze) * (255.0 * tone.gain);
-                let noisy = load(simd, &self.noise, noise_start + y * width + x).mul_add(tone.noise, toned);
+                let spread = (level - 0.4).mul_add(tone.shot_share * tone.noise, tone.noise);
+                let noisy = load(simd, &self.noise, noise_start + y * width + x).mul_add(spread, toned);
                 store(noisy.max(0.0).min(255.0), plane, y * width + x);
             }
         }

@@ -4,7 +4,8 @@ use nalgebra::{DMatrix, DMatrixView};
 
 use crate::road::context::{LAYERS, parameter_count};
 
-pub(super) struct Adam {
+/// Steps each parameter by its mean slope over that slope's usual size.
+pub struct Adam {
     moments: Vec<(f32, f32)>,
     steps: i32,
 }
@@ -12,10 +13,12 @@ pub(super) struct Adam {
 impl Adam {
     const DECAYS: (f32, f32) = (0.9, 0.99);
 
+    /// For this many parameters.
     pub fn new(parameters: usize) -> Self {
         Self { moments: vec![(0.0, 0.0); parameters], steps: 0 }
     }
 
+    /// One step down the gradient.
     pub fn step(&mut self, parameters: &mut [f32], gradient: &[f32], rate: f32) {
         self.steps += 1;
         let (first, second) = Self::DECAYS;

@@ -1,5 +1,6 @@
 //! Labelled pictures held in memory for training.
 
+use fearless_simd::{Level, dispatch};
 use image::RgbImage;
 use image::imageops::{self, FilterType};
 use rand::{RngExt, SeedableRng};
@@ -7,7 +8,10 @@ use rand::{RngExt, SeedableRng};
 use super::Random;
 use super::dataset::LabelledSet;
 use crate::Result;
-use crate::frame::{FrameBuffer, GreyImage, Size};
+use crate::frame::{FrameBuffer, GreyImage, PixelFormat, Size};
+use crate::road::features::Features;
+use crate::road::noise::is_night;
+use crate::road::reduce::Reduced;
 use crate::scene::{ROAD, Scene};
 
 /// Larger frames are scaled down to this many pixels; the model sees far fewer.
@@ -17,7 +21,7 @@ const RENDERED_SIZE: Size = Size::fixed(448, 280);
 /// Red, green, blue and the label.
 pub(super) type Pixel = [u8; 4];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Photo {
     pub width: usize,
     pub height: usize,
@@ -59,6 +63,22 @@ impl Photo {
         let along_m = Random::seed_from_u64(!seed).random_range(0.0..2.0);
         Scene::random(seed).render(along_m, RENDERED_SIZE, &mut rgb, &mut labels);
         Self::new(&rgb, &labels)
+    }
+
+    pub fn copy_colours_to(&self, picture: &mut FrameBuffer) {
+        let rgb = picture.reshape(PixelFormat::Rgb, Size::fixed(self.width, self.height)).as_chunks_mut::<3>().0;
+        rgb.iter_mut().zip(&self.pixels).for_each(|(to, &[red, green, blue, _])| *to = [red, green, blue]);
+    }
+
+    /// Whether the model takes it for dark and noisy.
+    pub fn is_night(&self) -> bool {
+        let (mut picture, mut reduced, mut features) = (FrameBuffer::default(), Reduced::new(true), Features::new());
+        self.copy_colours_to(&mut picture);
+        dispatch!(Level::new(), simd => {
+            reduced.sample(simd, &picture.frame());
+            features.measure(simd, &reduced);
+            is_night(simd, &features, false)
+        })
     }
 
     pub fn find_road_top(&mut self) {

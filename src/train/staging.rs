@@ -72,6 +72,22 @@ pub(super) fn reframe(photo: &Photo, random: &mut Random, view: &mut Photo) {
     view.find_road_top();
 }
 
+/// The photo as its own camera might have taken it: a little cut from each side, and perhaps mirrored.
+pub(super) fn nudge(photo: &Photo, random: &mut Random, view: &mut Photo) {
+    let mut span = |length: usize| {
+        let most = (length / 20).min((length - Size::MIN_SIDE) / 2);
+        random.random_range(0..=most)..length - random.random_range(0..=most)
+    };
+    let (columns, rows, is_mirrored) = (span(photo.width), span(photo.height), random.random_bool(0.35));
+    (view.width, view.height) = (columns.len(), rows.len());
+    view.pixels.clear();
+    rows.for_each(|y| view.pixels.extend_from_slice(&photo.pixels[y * photo.width..][columns.clone()]));
+    if is_mirrored {
+        view.pixels.chunks_exact_mut(view.width).for_each(<[Pixel]>::reverse);
+    }
+    view.find_road_top();
+}
+
 /// Multiplies the colours of a wavy band across the ground: everything for a shadow, the road alone for a new surface.
 pub(super) fn add_band(view: &mut Photo, random: &mut Random) {
     let is_surface = random.random_bool(0.25);

@@ -43,8 +43,8 @@ fn eval_scores_the_masks_that_run_writes() {
 #[test]
 fn eval_names_labels_that_do_not_fit() {
     let folder = Folder::with_drive(2);
-    image::GrayImage::from_pixel(320, 180, [1].into()).save(folder.path("drive/labels/f1.png")).unwrap();
-    folder.roadseg("eval drive").refused(1, &["f1.png", "255"]);
+    image::GrayImage::from_pixel(320, 180, [7].into()).save(folder.path("drive/labels/f1.png")).unwrap();
+    folder.roadseg("eval drive").refused(1, &["f1.png", "7", "--road-value"]);
     image::GrayImage::new(100, 100).save(folder.path("drive/labels/f1.png")).unwrap();
     folder.roadseg("eval drive").refused(1, &["f1.png", "100x100"]);
     std::fs::remove_file(folder.path("drive/labels/f1.png")).unwrap();

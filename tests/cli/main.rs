@@ -1,5 +1,6 @@
 //! The real program, run as a user would. The tests make their own media with the `ffmpeg` program.
 
+mod adapting;
 mod bad_input;
 mod calibration;
 mod commands;

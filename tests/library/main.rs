@@ -4,6 +4,7 @@ mod accuracy;
 mod calibration_files;
 mod ground;
 mod guard;
+mod night;
 mod pipeline;
 mod settings;
 mod support;
