@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use tracing::warn;
 
+use crate::frame::nearest_pixel;
 use crate::geometry::{CalibrationSettings, GroundSettings, Mount, Rig, VehicleSettings};
 use crate::pipeline::LiveSettings;
 use crate::road::{CellSet, GRID, ModelSettings};
@@ -172,9 +173,8 @@ pub(crate) fn within(folder: &Path, path: &Path) -> PathBuf {
 fn read_cells(path: &Path) -> Result<CellSet> {
     let image = image::open(path).map_err(|cause| Error::input(path, cause))?.into_luma_alpha8();
     let level = |pixel: &image::LumaA<u8>| u32::from(pixel[0]) * u32::from(pixel[1]);
-    let (brightest, middle) = (image.pixels().map(level).max().unwrap_or(0), |cell, pixels, cells| {
-        (2 * cell as u32 + 1) * pixels / (2 * cells as u32)
-    });
+    let brightest = image.pixels().map(level).max().unwrap_or(0);
+    let middle = |cell, pixels: u32, cells| nearest_pixel(cell, cells, pixels as usize) as u32;
     if brightest == 0 {
         return Err(Error::input(path, "it marks nothing; paint the vehicle white"));
     }

@@ -78,7 +78,7 @@ struct Results {
     machine: Machine,
 }
 
-/// Takes each mask, so that the hand-over is measured with a real copy.
+/// Takes each mask, so that the hand-over is measured.
 struct Discard;
 
 impl Sink for Discard {

@@ -33,7 +33,7 @@ pub(super) enum Input {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Pace {
     Natural,
-    /// The demo loops.
+    /// The demo loops, and a video is decoded on one thread.
     Realtime,
     /// A pipe is a recording.
     Replay,
@@ -130,6 +130,7 @@ impl Input {
                 Box::new(if pace == Pace::Realtime { demo.endless() } else { demo })
             }
             Self::Images(paths) => Box::new(Images::new(paths.clone(), fps)),
+            Self::Video(path) if pace == Pace::Realtime => Box::new(Video::open_unhurried(path, fps)?),
             Self::Video(path) => Box::new(Video::open(path, fps)?),
             Self::Camera(path) => Box::new(Reopening::new(
                 Camera::open(path, &settings.source, &settings.camera)?,

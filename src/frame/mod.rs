@@ -19,6 +19,7 @@ pub(crate) use jpeg::{JPEG_MAGIC, Jpeg, find_jpeg_end};
 pub use orientation::Orientation;
 pub(crate) use png::encode_png;
 pub use size::Size;
+pub(crate) use size::nearest_pixel;
 pub use stamp::Stamp;
 #[cfg(feature = "ros2")]
 pub(crate) use still::{decode_image, natural_key};

@@ -90,3 +90,8 @@ impl From<Size> for String {
         size.to_string()
     }
 }
+
+/// Of a side of `others` pixels, the one under the middle of pixel `place` of `count`.
+pub(crate) fn nearest_pixel(place: usize, count: usize, others: usize) -> usize {
+    (2 * place + 1) * others / (2 * count)
+}

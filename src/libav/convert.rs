@@ -6,6 +6,7 @@ use ffmpeg_next::frame::Video;
 use ffmpeg_next::software::scaling::{Context, Flags};
 
 use super::picture::{borrow_frame, colour_of, describe_colour, pixel_of};
+use super::quick;
 use crate::frame::{Colour, Frame, FrameBuffer, PixelFormat, Size};
 use crate::{Error, Result};
 
@@ -15,6 +16,7 @@ type Layout = (Pixel, Size, Colour);
 pub(crate) struct Converter {
     scaler: Option<(Layout, Layout, Context)>,
     result: Video,
+    result_layout: Option<Layout>,
 }
 
 // SAFETY: a swscale context belongs to no thread, and `&mut self` keeps its use exclusive.
@@ -22,7 +24,7 @@ unsafe impl Send for Converter {}
 
 impl Default for Converter {
     fn default() -> Self {
-        Self { scaler: None, result: Video::empty() }
+        Self { scaler: None, result: Video::empty(), result_layout: None }
     }
 }
 
@@ -42,6 +44,7 @@ impl Converter {
             0 => (Pixel::YUV420P, size, Colour { full_range: false, ..colour }),
             _ => (Pixel::RGB24, size, PixelFormat::Rgb.usual_colour()),
         };
+        self.prepare(to)?;
         // SAFETY: a decoded frame's planes match its own layout, and libav pads them.
         unsafe { self.scale(&planes, &strides, (video.format(), size, colour), to)? };
         Ok(self.frame())
@@ -56,6 +59,10 @@ impl Converter {
         colour: Colour,
     ) -> Result<&mut Video> {
         let frame = from.frame();
+        self.prepare((pixel_of(format), size, colour))?;
+        if frame.stored_size() == size && quick::convert(&frame, &mut self.result, format, colour) {
+            return Ok(&mut self.result);
+        }
         let (mut planes, mut strides) = ([std::ptr::null(); 8], [0; 8]);
         for (index, plane) in frame.planes().iter().enumerate() {
             (planes[index], strides[index]) = (plane.bytes.as_ptr(), plane.stride as i32);
@@ -71,37 +78,43 @@ impl Converter {
         borrow_frame(&self.result).ok().flatten().expect("converted to a layout of this crate")
     }
 
-    /// # Safety
-    /// `planes` and `strides` describe a readable, padded picture of the layout `from`.
-    unsafe fn scale(&mut self, planes: &[*const u8; 8], strides: &[i32; 8], from: Layout, to: Layout) -> Result<()> {
-        let failed = |cause| Error::Picture(format!("cannot convert {:?} pictures to {:?}: {cause}", from.0, to.0));
-        if self.scaler.as_ref().is_none_or(|(old_from, old_to, _)| (*old_from, *old_to) != (from, to)) {
-            self.scaler = Some((from, to, scaler(from, to).map_err(failed)?));
+    /// Gives the result its layout. An encoder may still hold the last one, so it is made writable too.
+    fn prepare(&mut self, to: Layout) -> Result<()> {
+        if self.result_layout.replace(to) != Some(to) {
             self.result = Video::new(to.0, to.1.width() as u32, to.1.height() as u32);
             let (space, range) = describe_colour(to.2);
             self.result.set_color_space(space);
             self.result.set_color_range(range);
         }
-        let context = &mut self.scaler.as_mut().expect("set above").2;
-        // SAFETY: the caller vouches for the source, and the result was allocated for this context. An encoder may
-        // still hold the last result, so it is made writable first.
-        let status = unsafe {
-            let result = self.result.as_mut_ptr();
-            match ffi::av_frame_make_writable(result) {
-                0 => {
-                    let (rows, to, to_strides) = (from.1.height() as i32, (*result).data, (*result).linesize);
-                    ffi::sws_scale(
-                        context.as_mut_ptr(),
-                        planes.as_ptr(),
-                        strides.as_ptr(),
-                        0,
-                        rows,
-                        to.as_ptr(),
-                        to_strides.as_ptr(),
-                    )
-                }
-                failure => failure,
+        // SAFETY: the frame is live.
+        match unsafe { ffi::av_frame_make_writable(self.result.as_mut_ptr()) } {
+            0 => Ok(()),
+            failure => {
+                Err(Error::Picture(format!("cannot hold a {} picture: {}", to.1, ffmpeg_next::Error::from(failure))))
             }
+        }
+    }
+
+    /// # Safety
+    /// `planes` and `strides` describe a readable, padded picture of the layout `from`, and `to` has been prepared.
+    unsafe fn scale(&mut self, planes: &[*const u8; 8], strides: &[i32; 8], from: Layout, to: Layout) -> Result<()> {
+        let failed = |cause| Error::Picture(format!("cannot convert {:?} pictures to {:?}: {cause}", from.0, to.0));
+        if self.scaler.as_ref().is_none_or(|(old_from, old_to, _)| (*old_from, *old_to) != (from, to)) {
+            self.scaler = Some((from, to, scaler(from, to).map_err(failed)?));
+        }
+        let (context, rows) = (&mut self.scaler.as_mut().expect("set above").2, from.1.height() as i32);
+        // SAFETY: the caller vouches for the source and the result.
+        let status = unsafe {
+            let result = &*self.result.as_mut_ptr();
+            ffi::sws_scale(
+                context.as_mut_ptr(),
+                planes.as_ptr(),
+                strides.as_ptr(),
+                0,
+                rows,
+                result.data.as_ptr(),
+                result.linesize.as_ptr(),
+            )
         };
         if status < 0 { Err(failed(status.into())) } else { Ok(()) }
     }

@@ -1,15 +1,18 @@
 //! What the video source and the video sinks share of libav.
 
+mod complaints;
 mod convert;
 #[cfg(feature = "ros2")]
 mod jpeg;
 mod note;
 mod picture;
+mod quick;
 #[cfg(feature = "opencv")]
 mod upright;
 
 use std::sync::Once;
 
+pub(crate) use complaints::Complaints;
 pub(crate) use convert::Converter;
 #[cfg(feature = "ros2")]
 pub(crate) use jpeg::JpegEncoder;
@@ -22,6 +25,6 @@ pub(crate) fn start() {
     static STARTED: Once = Once::new();
     STARTED.call_once(|| {
         ffmpeg_next::init().expect("registering libav cannot fail");
-        ffmpeg_next::log::set_level(ffmpeg_next::log::Level::Quiet);
+        complaints::start_listening();
     });
 }

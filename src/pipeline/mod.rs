@@ -8,6 +8,7 @@ mod lane;
 mod node;
 mod perception;
 mod publisher;
+pub(crate) mod scheduling;
 mod settings;
 mod summary;
 mod worker;

@@ -13,8 +13,8 @@ use tracing::error;
 use super::lane::lane;
 use super::publisher::{Feed, Publisher};
 use super::summary::{Summary, Timing};
-use super::{NodeOptions, POLL_PERIOD, Perception, Shared, capture, perception, worker};
-use crate::sink::Sink;
+use super::{NodeOptions, POLL_PERIOD, Perception, Shared, capture, perception, scheduling, worker};
+use crate::sink::{Needs, Sink};
 use crate::source::Source;
 use crate::{Error, Result};
 
@@ -70,7 +70,13 @@ impl Node {
         for sink in sinks {
             let (inlet, outlet) = lane(sink.backlog().max(1), info.live);
             feeds.push(Feed { needs: sink.needs(), inlet, demand: sink.demand(), is_wanted: true, closed: false });
-            node.spawn("sink", Role::Sink, move |_| worker::run(sink, outlet))?;
+            node.spawn("sink", Role::Sink, move |_| {
+                // Whatever needs the picture encodes it, which takes many times as long as a mask.
+                if info.live && sink.needs() == Needs::Picture {
+                    scheduling::give_way();
+                }
+                worker::run(sink, outlet)
+            })?;
         }
         let (captured_inlet, captured_outlet) = lane(1, info.live);
         let (perceived_inlet, perceived_outlet) = lane(1, info.live);
@@ -95,9 +101,8 @@ impl Node {
         let (shared, endings) = (self.shared.clone(), self.endings.0.clone());
         let settings = if self.live && role != Role::Sink { self.options.live.clone() } else { Default::default() };
         let thread = std::thread::Builder::new().name(name.into()).spawn(move || {
-            let outcome =
-                catch_unwind(AssertUnwindSafe(|| settings.schedule_this_thread().and_then(|()| job(&shared))))
-                    .unwrap_or_else(|_| Err(Error::Thread(name.into(), "it panicked, which is a bug".into())));
+            let outcome = catch_unwind(AssertUnwindSafe(|| scheduling::hurry(&settings).and_then(|()| job(&shared))))
+                .unwrap_or_else(|_| Err(Error::Thread(name.into(), "it panicked, which is a bug".into())));
             let _ = endings.send((role, outcome));
         });
         thread.map_err(|cause| Error::Thread(name.into(), cause.to_string()))?;

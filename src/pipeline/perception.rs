@@ -16,7 +16,7 @@ use crate::source::Telemetry;
 
 /// What the perception thread runs: a [`RoadModel`], or a closure around one.
 pub trait Perception: Send {
-    /// Writes the estimate for the next frame.
+    /// Writes the estimate for the next frame, over some earlier one.
     fn segment(&mut self, frame: &Frame, estimate: &mut Estimate) -> Result<()>;
 
     /// Hears what came with the next frame, before that is segmented.

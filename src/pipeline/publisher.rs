@@ -27,14 +27,19 @@ pub(super) struct Feed {
 }
 
 impl Feed {
-    fn fill(&mut self, from: &Publication) {
+    /// The last sink to need a part takes the part itself, and leaves its old buffer.
+    fn fill(&mut self, from: &mut Publication, is_last: bool) {
         let slot = self.inlet.slot();
         slot.origin.copy_from(&from.origin);
-        if self.needs >= Needs::Estimate {
-            slot.estimate.copy_from(&from.estimate);
+        match self.needs {
+            Needs::Status => {}
+            _ if is_last => std::mem::swap(&mut slot.estimate, &mut from.estimate),
+            _ => slot.estimate.copy_from(&from.estimate),
         }
-        if self.needs >= Needs::Picture {
-            slot.picture.copy_from(&from.picture.frame());
+        match self.needs {
+            Needs::Picture if is_last => std::mem::swap(&mut slot.picture, &mut from.picture),
+            Needs::Picture => slot.picture.copy_from(&from.picture.frame()),
+            _ => {}
         }
     }
 
@@ -82,16 +87,19 @@ impl Publisher<'_> {
         }
     }
 
-    fn publish(&mut self, result: &Perceived) -> Status {
-        let publication = &result.publication;
+    fn publish(&mut self, result: &mut Perceived) -> Status {
+        let (publication, last) = (&mut result.publication, self.feeds.iter().rposition(|feed| feed.is_wanted));
         // A frame takes longer to copy than a mask, so sinks that need one come last.
-        let light = self.feeds.partition_point(|feed| feed.needs < Needs::Picture);
-        self.feeds[..light].iter_mut().filter(|feed| feed.is_wanted).for_each(|feed| feed.fill(publication));
+        for (place, feed) in
+            self.feeds.iter_mut().enumerate().filter(|(_, feed)| feed.is_wanted && feed.needs < Needs::Picture)
+        {
+            feed.fill(publication, last == Some(place));
+        }
         let latency = publication.origin.captured_at.map_or(Duration::ZERO, |at| at.elapsed());
         let status = self.completed(Status { latency, ..publication.status });
-        for feed in self.feeds.iter_mut().filter(|feed| feed.is_wanted) {
+        for (place, feed) in self.feeds.iter_mut().enumerate().filter(|(_, feed)| feed.is_wanted) {
             if feed.needs == Needs::Picture {
-                feed.fill(publication);
+                feed.fill(publication, last == Some(place));
             }
             feed.send(status, self.shared);
         }

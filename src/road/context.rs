@@ -1,7 +1,6 @@
 //! The context stage: a small encoder-decoder that reads the cues and corrects the fused logit.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use fearless_simd::{prelude::*, u64x8};
 use fearless_simd_macros::simd;
@@ -49,26 +48,36 @@ const TABLE: [Row; 17] = [
     (16, 1, 1, 16, None, false),
 ];
 
-pub(crate) static LAYERS: LazyLock<Vec<Layer>> = LazyLock::new(|| {
-    let (mut shapes, mut next) = (vec![INPUT], 0);
-    let layer = |(reads, kernel, stride, channels, adds, relu): Row| {
-        let input = shapes[reads];
-        let output = Shape { width: input.width / stride, height: input.height / stride, channels };
-        let convolution = Convolution { input, output, kernel, relu };
-        let adds = adds.map(|tensor: usize| (tensor, usize::from(shapes[tensor].width < output.width)));
-        shapes.push(output);
-        next += convolution.parameters();
-        Layer { convolution, reads, adds, parameters: next - convolution.parameters()..next }
-    };
-    TABLE.into_iter().map(layer).collect()
-});
+pub(crate) static LAYERS: [Layer; TABLE.len()] = {
+    let (mut layers, mut index) = ([const { layer(0) }; TABLE.len()], 0);
+    while index < TABLE.len() {
+        (layers[index], index) = (layer(index), index + 1);
+    }
+    layers
+};
 
-pub(crate) fn parameter_count() -> usize {
-    LAYERS.iter().map(|layer| layer.parameters.len()).sum()
+pub(crate) const fn shape_of(tensor: usize) -> Shape {
+    if tensor == 0 {
+        return INPUT;
+    }
+    let (reads, _, stride, channels, ..) = TABLE[tensor - 1];
+    let input = shape_of(reads);
+    Shape { width: input.width / stride, height: input.height / stride, channels }
 }
 
-pub(crate) fn shape_of(tensor: usize) -> Shape {
-    tensor.checked_sub(1).map_or(INPUT, |layer| LAYERS[layer].convolution.output)
+pub(crate) const fn layer(index: usize) -> Layer {
+    let (reads, kernel, _, _, adds, relu) = TABLE[index];
+    let convolution = Convolution { input: shape_of(reads), output: shape_of(index + 1), kernel, relu };
+    let adds = match adds {
+        Some(tensor) => Some((tensor, (shape_of(tensor).width < convolution.output.width) as usize)),
+        None => None,
+    };
+    let first = if index == 0 { 0 } else { layer(index - 1).parameters.end };
+    Layer { convolution, reads, adds, parameters: first..first + convolution.parameters() }
+}
+
+pub(crate) fn parameter_count() -> usize {
+    LAYERS[LAYERS.len() - 1].parameters.end
 }
 
 /// A logit that the last layer gives for each cell, in four of its channels.

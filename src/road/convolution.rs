@@ -1,12 +1,12 @@
 //! Convolutions over tensors with channels last and a border of zeros.
 
-use fearless_simd::{i16x32, i32x16, prelude::*};
+use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
 use super::vector::{Floats, LANES, Lanes, load, splat, store, zeros};
 
 /// The width is a multiple of 8, and the channels of 16.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Shape {
     pub width: usize,
     pub height: usize,
@@ -16,12 +16,12 @@ pub(crate) struct Shape {
 impl Shape {
     /// The index of a pixel's first channel.
     #[inline(always)]
-    pub fn at(&self, x: usize, y: usize) -> usize {
+    pub const fn at(&self, x: usize, y: usize) -> usize {
         (y + 1) * self.row_length() + (x + 1) * self.channels
     }
 
     #[inline(always)]
-    pub fn row_length(&self) -> usize {
+    pub const fn row_length(&self) -> usize {
         (self.width + 2) * self.channels
     }
 
@@ -64,21 +64,21 @@ pub(crate) use with_tile;
 impl Convolution {
     /// The inputs under one row of the kernel, which lie side by side.
     #[inline(always)]
-    pub fn run_length(&self) -> usize {
+    pub const fn run_length(&self) -> usize {
         self.kernel * self.input.channels
     }
 
     /// The inputs of one output.
-    pub fn fan_in(&self) -> usize {
+    pub const fn fan_in(&self) -> usize {
         self.kernel * self.run_length()
     }
 
-    pub fn parameters(&self) -> usize {
+    pub const fn parameters(&self) -> usize {
         (self.fan_in() + 1) * self.output.channels
     }
 
     #[inline(always)]
-    pub fn stride(&self) -> usize {
+    pub const fn stride(&self) -> usize {
         if self.input.width == self.output.width { 1 } else { 2 }
     }
 
@@ -103,10 +103,8 @@ impl Convolution {
 }
 
 /// Adds `P` runs of `inputs`, `step` apart, times the rows of `weights` from `column` on, to `sums`.
-///
-/// With `PAIRS`, the bits of each input and weight are two 16-bit integers, and those of each sum one of 32.
 #[inline(always)]
-pub(crate) fn multiply<S: Simd, const PAIRS: bool, const P: usize, const G: usize>(
+pub(crate) fn multiply<S: Simd, const P: usize, const G: usize>(
     sums: &mut [[Lanes<S>; G]; P],
     (inputs, step, length): (&[f32], usize, usize),
     (weights, columns, column): (&[f32], usize, usize),
@@ -123,13 +121,7 @@ pub(crate) fn multiply<S: Simd, const PAIRS: bool, const P: usize, const G: usiz
         for (sums, run) in sums.iter_mut().zip(runs) {
             let input = splat(simd, run[k]);
             for (group, sum) in sums.iter_mut().enumerate() {
-                let weight = load(simd, row, group * LANES);
-                *sum = match PAIRS {
-                    true => (weight.bitcast::<i16x32<S>>().pairwise_dot_product(input.bitcast::<i16x32<S>>())
-                        + sum.bitcast::<i32x16<S>>())
-                    .bitcast(),
-                    false => weight.mul_add(input, *sum),
-                };
+                *sum = load(simd, row, group * LANES).mul_add(input, *sum);
             }
         }
         rows = rest;
@@ -166,7 +158,7 @@ fn convolve<S: Simd, const P: usize, const G: usize>(
                 }
                 for ky in 0..layer.kernel {
                     let inputs = &input[layer.run_start(x, y, ky)..];
-                    multiply::<S, false, P, G>(
+                    multiply(
                         &mut sums,
                         (inputs, step, length),
                         (&weights[ky * length * channels..], channels, channel),

@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
 use super::cells::FINE;
-use super::vector::{LANES, Lanes, load, sigmoid, store};
+use super::vector::{LANES, Lanes, load, sigmoid};
 use crate::frame::Size;
 
 /// The two cells around the centre of pixel `index` of `pixels`, and the share of the second.
@@ -36,15 +36,35 @@ pub(crate) fn enlarge_to_mask<S: Simd>(
 ) -> usize {
     let (width, mut road_pixels) = (size.width(), 0);
     let pixels_per_cell = width as f32 / cells.width() as f32;
-    let mut margins = [0.0; FINE.width()];
+    // Where the rows above and below agree in sign, so does everything between them.
+    let (mut known_rows, mut around) = (None, [[0u16; FINE.width() / LANES]; 2]);
     for (y, row) in mask.chunks_exact_mut(width).enumerate() {
         let rows = between(y, size.height(), cells.height());
-        let mut signs = [0u64; FINE.width() / 64];
-        for x in (0..cells.width()).step_by(LANES) {
-            let margin = blend(simd, logits, cells.width(), rows, x) - threshold;
-            signs[x / 64] |= margin.simd_gt(0.0).to_bitmask() << (x % 64);
-            store(margin, &mut margins, x);
+        if known_rows.replace((rows.0, rows.1)) != Some((rows.0, rows.1)) {
+            for (signs, row) in around.iter_mut().zip([rows.0, rows.1]) {
+                for (signs, cells) in
+                    signs.iter_mut().zip(logits[row * cells.width()..][..cells.width()].chunks_exact(LANES))
+                {
+                    *signs = load(simd, cells, 0).simd_gt(threshold).to_bitmask() as u16;
+                }
+            }
         }
+        let (mut signs, lower): ([u64; FINE.width() / 64], [u64; FINE.width() / 64]) =
+            (bytemuck::cast(around[0]), bytemuck::cast(around[1]));
+        for (word, (signs, lower)) in
+            signs.iter_mut().zip(lower).enumerate().filter(|(_, (upper, lower))| **upper != *lower)
+        {
+            let unsure = *signs ^ lower;
+            for shift in [0, 16, 32, 48].into_iter().filter(|shift| (unsure >> shift) as u16 != 0) {
+                let blended =
+                    blend(simd, logits, cells.width(), rows, 64 * word + shift).simd_gt(threshold).to_bitmask();
+                *signs ^= (*signs ^ blended << shift) & unsure & 0xffff << shift;
+            }
+        }
+        let margin = |cell: usize| {
+            let (upper, lower) = (logits[rows.0 * cells.width() + cell], logits[rows.1 * cells.width() + cell]);
+            (upper + (lower - upper) * rows.2 - threshold).abs()
+        };
         let (mut start, mut is_road) = (0, signs[0] & 1 == 1);
         let mut run_to = |end: usize, is_road: bool| {
             row[start..end].fill(if is_road { 255 } else { 0 });
@@ -55,7 +75,7 @@ pub(crate) fn enlarge_to_mask<S: Simd>(
             let mut changes = bits ^ (bits << 1 | u64::from(is_road));
             while changes != 0 {
                 let cell = 64 * word + changes.trailing_zeros() as usize;
-                let crossing = cell as f32 - 0.5 + margins[cell - 1] / (margins[cell - 1] - margins[cell]);
+                let crossing = cell as f32 - 0.5 + margin(cell - 1) / (margin(cell - 1) + margin(cell)).max(1e-20);
                 run_to(((crossing * pixels_per_cell + 0.5) as usize).min(width), is_road);
                 is_road = !is_road;
                 changes &= changes - 1;

@@ -1,14 +1,16 @@
 //! The context stage in 16-bit integers. x86 multiplies and adds two pairs of them in the time of one pair of floats.
 //!
 //! The weights keep all the bits that the file has, so in effect only the activations are rounded. Two neighbouring channels
-//! share each 32-bit lane of a tensor, which lets the float kernel's layout and inner loop serve unchanged.
+//! share each 32-bit lane of a tensor. Each layer's kernel is compiled for its own sizes.
 
-use fearless_simd::{f32x8, i16x16, i32x16, prelude::*};
+use std::ops::Range;
+
+use fearless_simd::{f32x8, i16x16, i16x32, i32x16, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::cells::{COLUMNS, ROWS};
-use super::context::{LAYERS, Layer, shape_of};
-use super::convolution::{Addend, Convolution, Shape, multiply, with_tile};
+use super::cells::COLUMNS;
+use super::context::{LAYERS, Layer, layer, shape_of};
+use super::convolution::{Convolution, Shape};
 use super::cues::{CONTEXT_CUES, Cues};
 use super::vector::{Floats, LANES, Lanes, load, splat, store, transpose, zeros};
 
@@ -24,31 +26,22 @@ const fn one(tensor: usize) -> f32 {
     }
 }
 
-fn paired(shape: Shape) -> Shape {
+const fn paired(shape: Shape) -> Shape {
     Shape { channels: shape.channels / 2, ..shape }
 }
 
 struct FixedLayer {
-    /// Its input counts pairs of channels, and its output single ones.
-    convolution: Convolution,
     /// `[ky][kx][pair][out]`
     weights: Floats,
     scales: Floats,
     biases: Floats,
-    addend_scale: f32,
 }
 
 impl FixedLayer {
     fn new(index: usize, layer: &Layer, parameters: &[f32]) -> Self {
         let (convolution, channels) = (layer.convolution, layer.convolution.output.channels);
         let (floats, biases) = parameters[layer.parameters.clone()].split_at(convolution.fan_in() * channels);
-        let mut fixed = Self {
-            convolution: Convolution { input: paired(convolution.input), ..convolution },
-            weights: zeros(floats.len() / 2),
-            scales: zeros(channels),
-            biases: zeros(channels),
-            addend_scale: layer.adds.map_or(0.0, |(tensor, _)| one(index + 1) / one(tensor)),
-        };
+        let mut fixed = Self { weights: zeros(floats.len() / 2), scales: zeros(channels), biases: zeros(channels) };
         let halves = bytemuck::cast_slice_mut::<f32, [i16; 2]>(&mut fixed.weights);
         for channel in 0..channels {
             let own = floats[channel..].iter().step_by(channels);
@@ -66,48 +59,85 @@ impl FixedLayer {
 
 pub(crate) struct FixedContext {
     layers: Vec<FixedLayer>,
-    tensors: Vec<Floats>,
+    /// The input is packed a row at a time, and tensors that are never needed together share memory, so that all of
+    /// it stays in the cache.
+    buffers: Vec<Floats>,
+    buffer_of: Vec<usize>,
 }
 
 impl FixedContext {
     pub fn new(parameters: &[f32]) -> Self {
-        Self {
-            layers: LAYERS.iter().enumerate().map(|(index, layer)| FixedLayer::new(index, layer, parameters)).collect(),
-            tensors: (0..=LAYERS.len()).map(|tensor| paired(shape_of(tensor)).tensor()).collect(),
+        let (mut buffers, mut buffer_of) = (vec![Shape { height: 1, ..paired(shape_of(0)) }.tensor()], vec![0]);
+        for tensor in 1..=LAYERS.len() {
+            let is_read = |old| {
+                LAYERS[tensor - 1..]
+                    .iter()
+                    .any(|layer| layer.reads == old || layer.adds.is_some_and(|add| add.0 == old))
+            };
+            let is_free = |buffer: &usize| {
+                (0..tensor)
+                    .filter(|&old| buffer_of[old] == *buffer)
+                    .all(|old| shape_of(old) == shape_of(tensor) && !is_read(old))
+            };
+            buffer_of.push((0..buffers.len()).find(is_free).unwrap_or_else(|| {
+                buffers.push(paired(shape_of(tensor)).tensor());
+                buffers.len() - 1
+            }));
         }
+        let layers =
+            LAYERS.iter().enumerate().map(|(index, layer)| FixedLayer::new(index, layer, parameters)).collect();
+        Self { layers, buffers, buffer_of }
     }
 
     /// Adds the logit of road to `share` of the values in `logits`.
     pub fn correct<S: Simd>(&mut self, simd: S, cues: &Cues, share: f32, logits: &mut [f32]) {
-        pack(simd, cues.for_context(), &mut self.tensors[0]);
-        for (index, (layer, fixed)) in LAYERS.iter().zip(&self.layers).enumerate() {
-            let (earlier, later) = self.tensors.split_at_mut(index + 1);
-            let addend = layer.adds.map(|(tensor, shift)| Addend {
-                values: &earlier[tensor],
-                shape: paired(shape_of(tensor)),
-                shift,
-            });
-            let (input, output) = (&earlier[layer.reads], &mut later[0]);
-            with_tile!(S, fixed.convolution.output.channels, convolve(simd, fixed, input, addend, output));
+        for y in 0..shape_of(0).height {
+            pack(simd, cues.for_context(), y, &mut self.buffers[0]);
+            self.run::<S, 0>(simd, y..y + 1);
         }
-        unpack(simd, &self.tensors[LAYERS.len()], share, logits);
+        macro_rules! run {
+            ($($index:literal)*) => {
+                const { assert!([$($index),*].len() + 1 == LAYERS.len()) };
+                $(self.run::<S, $index>(simd, 0..const { shape_of($index + 1).height });)*
+            };
+        }
+        run!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16);
+        unpack(simd, &self.buffers[self.buffer_of[LAYERS.len()]], share, logits);
+    }
+
+    fn run<S: Simd, const INDEX: usize>(&mut self, simd: S, rows: Range<usize>) {
+        let (Layer { reads, adds, convolution, .. }, fixed) = (const { layer(INDEX) }, &self.layers[INDEX]);
+        let mut output = std::mem::replace(&mut self.buffers[self.buffer_of[INDEX + 1]], zeros(0));
+        let [input, addend] =
+            [reads, adds.map_or(reads, |add| add.0)].map(|tensor| &self.buffers[self.buffer_of[tensor]][..]);
+        // The tile of pixels and 16-channel groups whose sums fit the registers.
+        match S::f32s::LEN {
+            16 if convolution.output.channels == 32 => {
+                convolve::<S, INDEX, 8, 2>(simd, fixed, input, addend, rows, &mut output)
+            }
+            16 => convolve::<S, INDEX, 8, 1>(simd, fixed, input, addend, rows, &mut output),
+            8 => convolve::<S, INDEX, 4, 1>(simd, fixed, input, addend, rows, &mut output),
+            _ => convolve::<S, INDEX, 2, 1>(simd, fixed, input, addend, rows, &mut output),
+        }
+        self.buffers[self.buffer_of[INDEX + 1]] = output;
     }
 }
 
-/// Planes to channels. Two neighbouring cells are one pair.
+/// Planes to channels, for row `y` of the input. Two neighbouring cells are one pair.
 #[simd]
-fn pack<S: Simd>(simd: S, planes: &[Floats; CONTEXT_CUES], input: &mut [f32]) {
-    let shape = paired(shape_of(0));
-    for row in 0..ROWS {
+fn pack<S: Simd>(simd: S, planes: &[Floats; CONTEXT_CUES], y: usize, input: &mut [f32]) {
+    let shape = const { paired(shape_of(0)) };
+    for row in [2 * y, 2 * y + 1] {
         for x in (0..COLUMNS).step_by(2 * LANES) {
             let mut pairs = [splat(simd, 0.0); CONTEXT_CUES];
             for (pairs, plane) in pairs.iter_mut().zip(planes) {
-                let left: i32x16<S> = (load(simd, plane, row * COLUMNS + x) * one(0)).round_ties_even().to_int();
-                let right = (load(simd, plane, row * COLUMNS + x + LANES) * one(0)).round_ties_even().to_int();
-                *pairs = left.saturating_narrow(right).bitcast();
+                let cells = &plane[row * COLUMNS + x..][..2 * LANES];
+                let left: i32x16<S> = (load(simd, cells, 0) * one(0)).round_ties_even().to_int();
+                *pairs =
+                    left.saturating_narrow((load(simd, cells, LANES) * one(0)).round_ties_even().to_int()).bitcast();
             }
             for (pixel, cues) in transpose(pairs).iter().enumerate() {
-                store(*cues, input, shape.at(x / 2 + pixel, row / 2) + row % 2 * CONTEXT_CUES);
+                store(*cues, input, shape.at(x / 2 + pixel, 0) + row % 2 * CONTEXT_CUES);
             }
         }
     }
@@ -116,7 +146,7 @@ fn pack<S: Simd>(simd: S, planes: &[Floats; CONTEXT_CUES], input: &mut [f32]) {
 /// A pixel's first pair is its upper two cells, and its second pair the lower two.
 #[simd]
 fn unpack<S: Simd>(simd: S, last: &[f32], share: f32, logits: &mut [f32]) {
-    let (shape, scale) = (paired(shape_of(LAYERS.len())), one(LAYERS.len()).recip());
+    let (shape, scale) = const { (paired(shape_of(LAYERS.len())), 1.0 / one(LAYERS.len())) };
     for (row, logits) in logits.chunks_exact_mut(COLUMNS).enumerate() {
         let mut pairs = [0.0; COLUMNS / 2];
         let pixels = last[shape.at(0, row / 2) + row % 2..].chunks_exact(LANES / 2);
@@ -134,37 +164,62 @@ fn widened<S: Simd>(simd: S, pairs: &[f32], at: usize) -> Lanes<S> {
     low.combine(high).to_float()
 }
 
+/// Writes `rows` of the output. The input starts at the first of them.
 #[simd]
-fn convolve<S: Simd, const P: usize, const G: usize>(
+fn convolve<S: Simd, const INDEX: usize, const P: usize, const G: usize>(
     simd: S,
     fixed: &FixedLayer,
     input: &[f32],
-    addend: Option<Addend<'_>>,
+    addend: &[f32],
+    rows: Range<usize>,
     output: &mut [f32],
 ) {
-    let (layer, weights) = (&fixed.convolution, &fixed.weights[..]);
-    let (channels, length, written) = (layer.output.channels, layer.run_length(), paired(layer.output));
-    let (step, floor) = (layer.stride() * layer.input.channels, if layer.relu { 0.0 } else { f32::MIN });
-    for channel in (0..channels).step_by(G * LANES) {
-        for y in 0..written.height {
-            for x in (0..written.width).step_by(P) {
-                let mut sums = [[splat(simd, 0.0); G]; P];
-                for ky in 0..layer.kernel {
-                    let (inputs, weights) = (&input[layer.run_start(x, y, ky)..], &weights[ky * length * channels..]);
-                    multiply::<S, true, P, G>(&mut sums, (inputs, step, length), (weights, channels, channel));
-                }
-                for group in 0..G {
-                    let first = channel + group * LANES;
-                    let (scale, bias) = (load(simd, &fixed.scales, first), load(simd, &fixed.biases, first));
-                    for (pixel, sums) in sums.iter().enumerate() {
-                        let mut value = sums[group].bitcast::<i32x16<S>>().to_float::<Lanes<S>>().mul_add(scale, bias);
-                        if let Some(Addend { values, shape, shift }) = addend {
-                            let added = widened(simd, values, shape.at((x + pixel) >> shift, y >> shift) + first / 2);
-                            value = added.mul_add(fixed.addend_scale, value);
+    let Layer { convolution, adds, .. } = const { layer(INDEX) };
+    let (layer, written) =
+        (Convolution { input: paired(convolution.input), ..convolution }, paired(convolution.output));
+    let (pairs, channels, kernel, stride) = (layer.input.channels, layer.output.channels, layer.kernel, layer.stride());
+    let added_tensor = const {
+        if let Some((tensor, _)) = self::layer(INDEX).adds {
+            (paired(shape_of(tensor)), one(INDEX + 1) / one(tensor))
+        } else {
+            (shape_of(0), 0.0)
+        }
+    };
+    let (scales, biases) = (&fixed.scales[..channels], &fixed.biases[..channels]);
+    for channel in (0..channels / (G * LANES)).map(|tile| tile * G * LANES) {
+        for y in rows.clone() {
+            for x in (0..written.width / P).map(|tile| tile * P) {
+                let mut sums = [[i32x16::splat(simd, 0); G]; P];
+                for ky in 0..kernel {
+                    let run = &input[layer.run_start(x, y - rows.start, ky)..][..((P - 1) * stride + kernel) * pairs];
+                    let weights = &fixed.weights[ky * kernel * pairs * channels + channel..];
+                    let weights = &weights[..(kernel * pairs - 1) * channels + G * LANES];
+                    for pair in 0..pairs {
+                        for kx in 0..kernel {
+                            for (pixel, sums) in sums.iter_mut().enumerate() {
+                                let value: i16x32<S> = splat(simd, run[(pixel * stride + kx) * pairs + pair]).bitcast();
+                                for (group, sum) in sums.iter_mut().enumerate() {
+                                    let weight = load(simd, weights, (kx * pairs + pair) * channels + group * LANES);
+                                    *sum += value.pairwise_dot_product(weight.bitcast::<i16x32<S>>());
+                                }
+                            }
                         }
-                        let (low, high) = value.max(floor).to_int::<i32x16<S>>().split();
-                        let at = written.at(x + pixel, y) + first / 2;
-                        low.saturating_narrow(high).bitcast::<f32x8<S>>().store_slice(&mut output[at..at + LANES / 2]);
+                    }
+                }
+                let output =
+                    &mut output[written.at(x, y) + channel / 2..][..(P - 1) * written.channels + G * LANES / 2];
+                for (pixel, sums) in sums.iter().enumerate() {
+                    for (group, sum) in sums.iter().enumerate() {
+                        let first = channel + group * LANES;
+                        let mut value =
+                            sum.to_float::<Lanes<S>>().mul_add(load(simd, scales, first), load(simd, biases, first));
+                        if let Some((_, shift)) = adds {
+                            let at = added_tensor.0.at((x + pixel) >> shift, y >> shift) + first / 2;
+                            value = widened(simd, addend, at).mul_add(added_tensor.1, value);
+                        }
+                        let (low, high) = if layer.relu { value.max(0.0) } else { value }.to_int::<i32x16<S>>().split();
+                        let to = &mut output[pixel * written.channels + group * LANES / 2..][..LANES / 2];
+                        low.saturating_narrow(high).bitcast::<f32x8<S>>().store_slice(to);
                     }
                 }
             }

@@ -1,11 +1,12 @@
 //! Paints a publication over its frame.
 
+use memchr::memchr;
 use opencv::core::{Mat, Point, Vec3b};
 use opencv::imgproc::{self, LINE_8};
 
 use super::pen::{Canvas, label, scalar};
 use super::{Publication, Status, inset};
-use crate::frame::{FrameBuffer, GreyImage, PixelFormat, Size};
+use crate::frame::{FrameBuffer, GreyImage, PixelFormat, Size, nearest_pixel};
 use crate::libav::Turner;
 use crate::road::{CellSet, GRID, State};
 use crate::{Error, Result};
@@ -33,12 +34,18 @@ impl Painter {
 }
 
 fn tint(pixels: &mut [u8], size: Size, mask: &GreyImage) {
-    let columns: Vec<_> = (0..size.width()).map(|x| (2 * x + 1) * mask.size().width() / (2 * size.width())).collect();
-    for (y, row) in pixels.as_chunks_mut::<3>().0.chunks_exact_mut(size.width()).enumerate() {
-        let y = (2 * y + 1) * mask.size().height() / (2 * size.height());
-        for (pixel, _) in row.iter_mut().zip(&columns).filter(|(_, x)| mask.at(**x, y) != 0) {
-            *pixel =
-                [0, 1, 2].map(|c| ((u16::from(pixel[c]) * (256 - TINT_SHARE) + ROAD_TINT[c] * TINT_SHARE) >> 8) as u8);
+    let (width, own) = (size.width(), mask.size());
+    // A run of road is one plain loop over bytes, which the compiler makes vector code of.
+    let tints = ROAD_TINT.map(|tint| tint * TINT_SHARE).repeat(width);
+    for (y, row) in pixels.chunks_exact_mut(3 * width).enumerate() {
+        let marks = &mask.pixels()[nearest_pixel(y, size.height(), own.height()) * own.width()..][..own.width()];
+        let mut end = 0;
+        while let Some(start) = memchr(255, &marks[end..]).map(|offset| end + offset) {
+            end = memchr(0, &marks[start..]).map_or(marks.len(), |offset| start + offset);
+            let [first, last] = [start, end].map(|edge| 3 * (edge * width).div_ceil(own.width()));
+            for (level, tint) in row[first..last].iter_mut().zip(&tints) {
+                *level = ((u16::from(*level) * (256 - TINT_SHARE) + tint) >> 8) as u8;
+            }
         }
     }
 }

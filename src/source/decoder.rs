@@ -5,12 +5,26 @@ use ffmpeg_next::{Dictionary, Error as AvError, Packet, decoder, frame};
 
 use crate::Result;
 use crate::frame::{FrameBuffer, Orientation, Size};
-use crate::libav::Converter;
+use crate::libav::{Complaints, Converter};
+
+/// More decode faster than the model segments.
+const MOST_THREADS: usize = 6;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Haste {
+    /// One thread, so that no frame is held back.
+    Live,
+    /// One thread, so that damage is reported and concealed in the same way each time.
+    Careful,
+    /// Several threads, whose frames are sure only until the first damage.
+    Threads,
+}
 
 pub(super) struct Decoder {
     codec: decoder::Opened,
     decoded: frame::Video,
     converter: Converter,
+    complaints: Option<Complaints>,
 }
 
 /// libav refuses a larger picture before it allocates it. The excess is room for its own alignment.
@@ -29,17 +43,24 @@ pub(super) fn live_options() -> Dictionary<'static> {
 }
 
 impl Decoder {
-    /// It decodes on one thread. With more, libav holds frames back, and only sometimes reports what it conceals.
-    pub fn open(mut context: Context, live: bool) -> Result<Self, AvError> {
+    pub fn open(mut context: Context, haste: Haste) -> Result<Self, AvError> {
         let codec = decoder::find(context.id()).ok_or(AvError::DecoderNotFound)?;
-        context.set_threading(threading::Config::count(1));
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let complaints = (haste == Haste::Threads && cores > 1).then(|| Complaints::watch(&mut context));
+        let count = if complaints.is_some() { (cores + 1).min(MOST_THREADS) } else { 1 };
+        context.set_threading(threading::Config { kind: threading::Type::Frame, ..threading::Config::count(count) });
         let mut options = size_limit();
         // The JPEG decoder tells of damage in no other way.
-        if live && context.id() == ffmpeg_next::codec::Id::MJPEG {
+        if haste == Haste::Live && context.id() == ffmpeg_next::codec::Id::MJPEG {
             options.set("err_detect", "explode");
         }
         let codec = context.decoder().open_as_with(codec, options)?;
-        Ok(Self { codec, decoded: frame::Video::empty(), converter: Converter::default() })
+        Ok(Self { codec, decoded: frame::Video::empty(), converter: Converter::default(), complaints })
+    }
+
+    /// Whether it has threads, and has met something that makes their frames unsure.
+    pub fn is_unsure(&self, has_failed: bool) -> bool {
+        self.complaints.as_ref().is_some_and(|complaints| has_failed || complaints.any())
     }
 
     /// Takes a packet, or with `None` the end of the stream.

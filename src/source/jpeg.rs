@@ -3,7 +3,7 @@
 use ffmpeg_next::codec::{Context, Id};
 use ffmpeg_next::{Packet, decoder};
 
-use super::decoder::Decoder;
+use super::decoder::{Decoder, Haste};
 use crate::frame::{FrameBuffer, JPEG_MAGIC, Jpeg, find_jpeg_end};
 
 /// Decodes to the image's own YUV. libav supplies the standard Huffman tables, which webcams leave out.
@@ -21,7 +21,7 @@ impl JpegDecoder {
             empty => {
                 crate::libav::start();
                 let codec = decoder::find(Id::MJPEG).ok_or(ffmpeg_next::Error::DecoderNotFound)?;
-                empty.insert(Decoder::open(Context::new_with_codec(codec), true)?)
+                empty.insert(Decoder::open(Context::new_with_codec(codec), Haste::Live)?)
             }
         };
         decoder.send(Some(&Packet::copy(&bytes[..length])))?;

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use ffmpeg_next::{Error as AvError, format};
 
-use super::decoder::live_options;
+use super::decoder::{Haste, live_options};
 use super::live::LiveCount;
 use super::{Capture, Metronome, Reading, Source, SourceInfo, StampSource, Video};
 use crate::frame::Stamp;
@@ -77,7 +77,7 @@ impl Rtsp {
                     },
                 )
             })?;
-        let video = Video::from_input(self.name.as_ref(), input, self.fps, true)?;
+        let video = Video::from_input(self.name.as_ref(), input, self.fps, Haste::Live)?;
         Ok(Connection { video, opened_at, deadline_ms, last: None, lag_s: 0.0, last_timely_at: Instant::now() })
     }
 }

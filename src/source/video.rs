@@ -8,7 +8,7 @@ use ffmpeg_next::codec::Context;
 use ffmpeg_next::format::{self, context::Input, stream::Disposition};
 use ffmpeg_next::{Error as AvError, Packet, media, packet};
 
-use super::decoder::{Decoder, orientation_of, size_limit};
+use super::decoder::{Decoder, Haste, orientation_of, size_limit};
 use super::{Capture, Metronome, Reading, Source, SourceInfo, StampSource};
 use crate::frame::{Orientation, Size, Stamp};
 use crate::libav::{self, FrameNote};
@@ -44,11 +44,22 @@ pub struct Video {
     last_wait: Duration,
     /// Live, the frames that were caught in the parser and the decoder when the sender paused.
     outdated: u32,
+    /// The frames given so far, which a fresh start passes over.
+    given: u64,
 }
 
 impl Video {
     /// Opens a file. `fps` is the rate of one that has no times of its own.
     pub fn open(path: &Path, fps: f64) -> Result<Self> {
+        Self::open_with(path, fps, if path.is_file() { Haste::Threads } else { Haste::Careful })
+    }
+
+    /// The same on one thread, which leaves the other cores free.
+    pub fn open_unhurried(path: &Path, fps: f64) -> Result<Self> {
+        Self::open_with(path, fps, Haste::Careful)
+    }
+
+    fn open_with(path: &Path, fps: f64, haste: Haste) -> Result<Self> {
         libav::start();
         let length = path.metadata().map_err(|cause| Error::input(path, cause))?;
         if length.is_file() && length.len() == 0 {
@@ -62,10 +73,10 @@ impl Video {
             AvError::Other { errno: libc::EACCES } => Error::input(path, cause),
             _ => Error::input(path, format!("it is not a video, or is cut off before its index ({cause})")),
         })?;
-        Self::from_input(path, input, fps, false)
+        Self::from_input(path, input, fps, haste)
     }
 
-    pub(super) fn from_input(name: &Path, input: Input, fps: f64, live: bool) -> Result<Self> {
+    pub(super) fn from_input(name: &Path, input: Input, fps: f64, haste: Haste) -> Result<Self> {
         let is_text = TEXT_FORMATS.contains(&input.format().name());
         let stream = input.streams().best(media::Type::Video);
         let stream = stream
@@ -78,7 +89,7 @@ impl Video {
             Size::new(declared.width as usize, declared.height as usize).map_err(|cause| Error::input(name, cause))?;
         }
         let decoder =
-            Context::from_parameters(parameters.clone()).and_then(|context| Decoder::open(context, live)).map_err(
+            Context::from_parameters(parameters.clone()).and_then(|context| Decoder::open(context, haste)).map_err(
                 |cause| Error::input(name, format!("its {} video does not decode: {cause}", parameters.id().name())),
             )?;
 
@@ -101,7 +112,8 @@ impl Video {
             ended: false,
             pending_damage: None,
             notes: VecDeque::new(),
-            live,
+            live: haste == Haste::Live,
+            given: 0,
             packet_read_at: Instant::now(),
             last_wait: Duration::MAX,
             outdated: 0,
@@ -201,14 +213,8 @@ impl Video {
         }
         Ok(reading)
     }
-}
 
-impl Source for Video {
-    fn info(&self) -> SourceInfo {
-        self.metronome.info(self.frames)
-    }
-
-    fn read(&mut self, capture: &mut Capture) -> Result<Reading> {
+    fn decode(&mut self, capture: &mut Capture) -> Result<Reading> {
         if let Some(damage) = self.pending_damage.take() {
             return Ok(Reading::Damage(damage));
         }
@@ -236,6 +242,28 @@ impl Source for Video {
             };
             if let Some(cause) = failure {
                 return Ok(Reading::Damage(self.damage(cause)));
+            }
+        }
+    }
+}
+
+impl Source for Video {
+    fn info(&self) -> SourceInfo {
+        self.metronome.info(self.frames)
+    }
+
+    /// At the first damage, a decoder with threads starts again with one, and passes over what it has given.
+    fn read(&mut self, capture: &mut Capture) -> Result<Reading> {
+        loop {
+            let reading = self.decode(capture);
+            let has_failed = self.pending_damage.is_some() || !matches!(reading, Ok(Reading::Frame | Reading::End));
+            if self.decoder.is_unsure(has_failed) {
+                *self = Self { given: self.given, ..Self::open_unhurried(&self.name, self.metronome.fps)? };
+            } else if !matches!(reading, Ok(Reading::Frame)) {
+                return reading;
+            } else if self.metronome.next > self.given {
+                self.given = self.metronome.next;
+                return reading;
             }
         }
     }

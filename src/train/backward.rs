@@ -135,11 +135,7 @@ fn to_input<S: Simd, const P: usize, const G: usize>(
                 for x in (0..layer.output.width).step_by(P) {
                     let mut sums = [[splat(simd, 0.0); G]; P];
                     let slopes = &slope[layer.output.at(x, y)..];
-                    multiply::<S, false, P, G>(
-                        &mut sums,
-                        (slopes, channels, channels),
-                        (&turned[ky * length * channels..], length, tap),
-                    );
+                    multiply(&mut sums, (slopes, channels, channels), (&turned[ky * length * channels..], length, tap));
                     add_tile(&sums, &mut input_slope[layer.run_start(x, y, ky) + tap..], step);
                 }
             }

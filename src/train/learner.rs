@@ -14,7 +14,7 @@ use super::posterior::FusionVector;
 use super::staging::{
     add_band, add_bonnet, add_litter, add_markings, add_side_bars, add_smooth_verge, moved_patch, nudge, reframe,
 };
-use crate::frame::FrameBuffer;
+use crate::frame::{FrameBuffer, nearest_pixel};
 use crate::road::appearance::{Appearance, near_field, surroundings};
 use crate::road::cells::{CELLS, COLUMNS, FINE, ROWS};
 use crate::road::context::{Context, FUSION_SHARE, Output, parameter_count};
@@ -234,7 +234,7 @@ impl Learner {
 impl Targets {
     /// Reads four labels in each cell.
     fn measure(&mut self, view: &Photo) {
-        let columns: [usize; FINE.width()] = std::array::from_fn(|x| (2 * x + 1) * view.width / (2 * FINE.width()));
+        let columns: [usize; FINE.width()] = std::array::from_fn(|x| nearest_pixel(x, FINE.width(), view.width));
         let far = view.road_top - 0.03..view.road_top + (1.0 - view.road_top) / 3.0;
         self.emphasis =
             std::array::from_fn(|row| if far.contains(&(row as f32 / ROWS as f32)) { FAR_WEIGHT } else { 1.0 });
@@ -244,7 +244,7 @@ impl Targets {
             let (x, y) = (2 * (cell % COLUMNS), 2 * (cell / COLUMNS));
             let count = |x: usize, y: usize| {
                 counts[usize::from(
-                    view.pixels[(2 * y + 1) * view.height / (2 * FINE.height()) * view.width + columns[x]][3],
+                    view.pixels[nearest_pixel(y, FINE.height(), view.height) * view.width + columns[x]][3],
                 )]
             };
             let [ignored, road, body, _] =

@@ -8,7 +8,7 @@ use rand::{RngExt, SeedableRng};
 use super::Random;
 use super::dataset::LabelledSet;
 use crate::Result;
-use crate::frame::{FrameBuffer, GreyImage, PixelFormat, Size};
+use crate::frame::{FrameBuffer, GreyImage, PixelFormat, Size, nearest_pixel};
 use crate::road::features::Features;
 use crate::road::noise::is_night;
 use crate::road::reduce::Reduced;
@@ -43,7 +43,7 @@ impl Photo {
             whole
         };
         let label = |x: usize, y: usize| {
-            labels.at((2 * x + 1) * size.width() / (2 * width), (2 * y + 1) * size.height() / (2 * height))
+            labels.at(nearest_pixel(x, width, size.width()), nearest_pixel(y, height, size.height()))
         };
         let pixels =
             small.enumerate_pixels().map(|(x, y, p)| [p[0], p[1], p[2], label(x as usize, y as usize)]).collect();

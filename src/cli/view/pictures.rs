@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::Serialize;
 
-use crate::frame::{FrameBuffer, GreyImage, Size, encode_png};
+use crate::frame::{FrameBuffer, GreyImage, Size, encode_png, nearest_pixel};
 use crate::geometry::Ground;
 use crate::libav::JpegEncoder;
 use crate::road::{CellSet, GRID, Swatch};
@@ -68,9 +68,8 @@ fn within(size: Size, longest: usize) -> Size {
 }
 
 fn shrunk(image: &GreyImage, to: Size, palette: &[[u8; 4]], place_of: fn(u8) -> u8) -> String {
-    let middle = |place: usize, to: usize, from: usize| (2 * place + 1) * from / (2 * to);
-    let columns: Vec<_> = (0..to.width()).map(|x| middle(x, to.width(), image.size().width())).collect();
-    let rows: Vec<_> = (0..to.height()).map(|y| middle(y, to.height(), image.size().height())).collect();
+    let columns: Vec<_> = (0..to.width()).map(|x| nearest_pixel(x, to.width(), image.size().width())).collect();
+    let rows: Vec<_> = (0..to.height()).map(|y| nearest_pixel(y, to.height(), image.size().height())).collect();
     png([to.width(), to.height()], palette, |x, y| place_of(image.at(columns[x], rows[y])))
 }
 

@@ -12,6 +12,7 @@ use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 
 use super::routes::Site;
+use crate::pipeline::scheduling::give_way;
 
 /// A page uses one or two. Any more are closed at once.
 const MOST_CONNECTIONS: usize = 16;
@@ -40,7 +41,13 @@ pub(super) fn start(listener: std::net::TcpListener, site: Site) -> io::Result<(
             }
         }
     };
-    std::thread::Builder::new().name("view".into()).spawn(move || runtime.block_on(accept)).map(drop)
+    std::thread::Builder::new()
+        .name("view".into())
+        .spawn(move || {
+            give_way();
+            runtime.block_on(accept)
+        })
+        .map(drop)
 }
 
 async fn converse(stream: TcpStream, site: &Site) -> io::Result<()> {

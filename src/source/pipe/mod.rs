@@ -11,7 +11,7 @@ use std::time::Instant;
 
 use ffmpeg_next::format::{self, context::StreamIo};
 
-use super::decoder::{live_options, size_limit};
+use super::decoder::{Haste, live_options, size_limit};
 use super::live::LiveCount;
 use super::{Capture, Metronome, Reading, Source, SourceInfo, StampSource, Video};
 use crate::frame::{Colour, FrameBuffer, JPEG_MAGIC, PixelFormat, Size};
@@ -110,7 +110,12 @@ impl Pipe {
                 let unknown = |_| {
                     Error::input(self.name(), "it is not Y4M, MJPEG or H.264; for raw frames give --format and --size")
                 };
-                Stream::Other(Video::from_input(self.name(), input.map_err(unknown)?, self.metronome.fps, self.live)?)
+                Stream::Other(Video::from_input(
+                    self.name(),
+                    input.map_err(unknown)?,
+                    self.metronome.fps,
+                    if self.live { Haste::Live } else { Haste::Careful },
+                )?)
             }
         })
     }
