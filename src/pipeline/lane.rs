@@ -3,7 +3,8 @@
 //! A lane owns two buffers more than its channel holds. So once a send has gone through, the receiver has at most
 //! one and the channel the rest but one: the sender never waits for an empty buffer, and nothing is allocated.
 
-use std::time::Duration;
+use std::ops::Range;
+use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, TrySendError, bounded};
 use ringbuf::traits::{Consumer, Observer, Producer, Split};
@@ -70,10 +71,29 @@ impl<T> Inlet<T> {
 impl<T> Outlet<T> {
     /// Returns the last buffer and waits for the next; `None` if `patience` runs out first.
     pub fn receive(&mut self, patience: Duration) -> Result<Option<&mut T>, Closed> {
+        self.receive_due(None, patience)
+    }
+
+    /// The same, staying awake through `window` if that ends within `patience`.
+    pub fn receive_due(
+        &mut self,
+        window: Option<Range<Instant>>,
+        patience: Duration,
+    ) -> Result<Option<&mut T>, Closed> {
         if let Some(read) = self.reading.take() {
             assert!(self.empty.try_push(read).is_ok(), "the ring has room for every buffer");
         }
-        match self.full.recv_timeout(patience) {
+        let started = Instant::now();
+        let early =
+            window.filter(|window| window.end < started + patience.min(Duration::from_secs(1))).and_then(|window| {
+                let mut received = self.full.recv_deadline(window.start).ok();
+                while received.is_none() && Instant::now() < window.end {
+                    std::thread::yield_now();
+                    received = self.full.try_recv().ok();
+                }
+                received
+            });
+        match early.map_or_else(|| self.full.recv_timeout(patience.saturating_sub(started.elapsed())), Ok) {
             Ok(buffer) => Ok(Some(self.reading.insert(buffer))),
             Err(RecvTimeoutError::Timeout) => Ok(None),
             Err(RecvTimeoutError::Disconnected) => Err(Closed),

@@ -8,6 +8,7 @@ mod lane;
 mod node;
 mod perception;
 mod publisher;
+mod rhythm;
 pub(crate) mod scheduling;
 mod settings;
 mod summary;

@@ -86,7 +86,7 @@ impl Node {
             Ok(())
         })?;
         node.spawn("perception", Role::Core, move |shared| {
-            perception::run(perception, captured_outlet, perceived_inlet, shared)
+            perception::run(perception, captured_outlet, perceived_inlet, info.live, shared)
         })?;
         node.spawn("capture", Role::Capture, move |shared| capture::run(source, captured_inlet, &options, shared))?;
         Ok(node)

@@ -7,6 +7,7 @@ use tracing::trace_span;
 
 use super::capture::Captured;
 use super::lane::{Inlet, Outlet};
+use super::rhythm::Rhythm;
 use super::{POLL_PERIOD, Shared};
 use crate::Result;
 use crate::frame::Frame;
@@ -50,10 +51,12 @@ pub(super) fn run(
     mut perception: impl Perception,
     mut outlet: Outlet<Captured>,
     mut inlet: Inlet<Perceived>,
+    is_live: bool,
     shared: &Shared,
 ) -> Result<()> {
     // A source may block for good, so a stop is seen here too.
-    while let Ok(received) = outlet.receive(POLL_PERIOD) {
+    let mut rhythm = Rhythm::default();
+    while let Ok(received) = outlet.receive_due(rhythm.window().filter(|_| is_live), POLL_PERIOD) {
         shared.perception_turns.fetch_add(1, Relaxed);
         let Some(Captured { capture, handed_over_at }) = received else {
             if shared.is_stopping() {
@@ -61,6 +64,7 @@ pub(super) fn run(
             }
             continue;
         };
+        handed_over_at.iter().for_each(|&at| rhythm.beat(at));
         let (started, result, frame) = (Instant::now(), inlet.slot(), capture.picture.frame());
         let Publication { status, origin, estimate, picture } = &mut result.publication;
         perception.prepare(&capture.origin.telemetry)?;

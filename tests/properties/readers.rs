@@ -1,0 +1,248 @@
+//! Each kind of file that roadseg parses itself: some good ones, and a use of any bytes that must not panic or hang.
+//!
+//! The property tests and the fuzzer share it.
+
+use std::io::Cursor;
+use std::path::Path;
+
+use roadseg::frame::{FrameBuffer, GreyImage, PixelFormat, Size};
+use roadseg::geometry::{CalibrationSettings, read_calibration};
+use roadseg::ros::RosArguments;
+use roadseg::settings::Settings;
+use roadseg::source::{Bag, BagFiles, Capture, Pipe, Reading, Source};
+use roadseg::train::LabelledSet;
+use roadseg::{Estimate, RoadModel};
+
+pub struct Reader {
+    pub name: &'static str,
+    pub examples: fn() -> Vec<Vec<u8>>,
+    /// It gets an empty folder and the bytes, and says whether it could use them.
+    pub read: fn(&Path, &[u8]) -> bool,
+}
+
+pub const READERS: [Reader; 9] = [
+    Reader { name: "settings", examples: settings_files, read: settings },
+    Reader { name: "camera", examples: camera_files, read: camera },
+    Reader { name: "parameters", examples: parameter_files, read: parameters },
+    Reader { name: "pipe", examples: streams, read: pipe },
+    Reader { name: "labels", examples: || vec![picture(image::ImageFormat::Png)], read: labels },
+    Reader { name: "message", examples: messages, read: message },
+    Reader {
+        name: "mcap",
+        examples: || [true, false].map(|chunks| mcap_of(&messages()[0], chunks)).into(),
+        read: mcap,
+    },
+    Reader { name: "sqlite", examples: sqlite_files, read: |folder, bytes| bag(&write(folder, "a.db3", bytes)) },
+    Reader { name: "metadata", examples: metadata_files, read: metadata },
+];
+
+fn write(folder: &Path, name: &str, bytes: &[u8]) -> std::path::PathBuf {
+    std::fs::create_dir_all(folder.join(name).parent().unwrap()).unwrap();
+    std::fs::write(folder.join(name), bytes).unwrap();
+    folder.join(name)
+}
+
+fn texts(texts: &[&str]) -> Vec<Vec<u8>> {
+    texts.iter().map(|text| text.as_bytes().into()).collect()
+}
+
+fn picture(format: image::ImageFormat) -> Vec<u8> {
+    let mut bytes = Cursor::new(Vec::new());
+    image::GrayImage::from_fn(32, 32, |x, y| [if x < y { 255 } else { 0 }].into())
+        .write_to(&mut bytes, format)
+        .unwrap();
+    bytes.into_inner()
+}
+
+/// Whether it gives a frame. It must come to an end.
+fn drain(mut source: impl Source) -> bool {
+    let (mut capture, mut frames) = (Capture::default(), 0);
+    for _ in 0..100_000 {
+        match source.read(&mut capture) {
+            Ok(Reading::Frame) => frames += usize::from(capture.picture.frame().size().area() > 0),
+            Ok(Reading::End) | Err(_) => return frames > 0,
+            Ok(_) => assert!(source.info().period.as_secs_f64() > 0.0),
+        }
+    }
+    panic!("it never ends");
+}
+
+fn settings_files() -> Vec<Vec<u8>> {
+    let full = "[model]\nhorizon_fraction = 0.4\nsmoothing_s = 0.1\nown_vehicle.polygon_fraction = [[0, 1], [0.5, 0.9], [1, 1]]\n\
+        [calibration]\nfield_of_view_deg = 70\n[mount]\nheight_m = 1.5\npitch_deg = 5\nroll_deg = 1\nyaw_deg = 2\nforward_m = 1\n\
+        [vehicle]\nwidth_m = 1.8\nfront_m = 2.0\n[ground]\ncell_m = 0.5\nlength_m = 30.0\npatch_range_m = [4.0, 6.5]\n";
+    texts(&[full, include_str!("../../launch/trail.toml"), include_str!("../../launch/raspberry-pi.toml")])
+}
+
+/// What is accepted can be saved, read again and run.
+fn settings(_: &Path, bytes: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(bytes);
+    // Such settings would have it read some other file.
+    let Some(settings) =
+        Settings::parse(&text.replace("mask_image", "")).ok().filter(|read| read.files().next().is_none())
+    else {
+        return false;
+    };
+    assert_eq!(Settings::parse(&settings.to_toml()).unwrap(), settings);
+    let (mut picture, mut estimate) = (FrameBuffer::default(), Estimate::default());
+    let pixels = picture.reshape(PixelFormat::Grey, Size::fixed(64, 48));
+    pixels.iter_mut().enumerate().for_each(|(place, pixel)| *pixel = (place * place / 50) as u8);
+    let model = settings.mounted_model().and_then(|model| RoadModel::new(&model));
+    let is_run = model.and_then(|mut model| model.segment(&picture.frame(), &mut estimate)).is_ok();
+    assert!(estimate.ground.is_none_or(|ground| ground.clearance.speed_limit_mps >= 0.0));
+    is_run
+}
+
+fn camera_files() -> Vec<Vec<u8>> {
+    let matrix = |name, rows, columns, data| {
+        format!(
+            "<{name} type_id=\"opencv-matrix\"><rows>{rows}</rows><cols>{columns}</cols><data>{data}</data></{name}>"
+        )
+    };
+    let (k, d) = (
+        matrix("camera_matrix", 3, 3, "900 0 640 0 900 360 0 0 1"),
+        matrix("distortion_coefficients", 5, 1, "-0.2 0.1 0 0 0"),
+    );
+    texts(&[
+        include_str!("../../calibration/camera.yaml"),
+        &format!("<?xml version=\"1.0\"?><opencv_storage>{k}{d}</opencv_storage>"),
+        "cam0:\n  camera_model: pinhole\n  intrinsics: [500, 500, 640, 360]\n  distortion_model: equidistant\n  \
+         distortion_coeffs: [0.1, 0, 0, 0]\n  resolution: [1280, 720]\n",
+        "P0: 700 0 600 0 0 700 370 0 0 0 1 0\nR0_rect: 1 0 0 0 1 0 0 0 1\nTr_cam_to_road: 1 0 0 0 0 1 0 -1.6 0 0 1 0\n",
+    ])
+}
+
+fn camera(folder: &Path, bytes: &[u8]) -> bool {
+    let hints = CalibrationSettings { size_px: Some(Size::fixed(1280, 720)), ..Default::default() };
+    let Ok(file) = read_calibration(&write(folder, "camera", bytes), &hints) else { return false };
+    let ray = file.intrinsics.ray(&[100.0, 100.0].into());
+    assert!(ray.is_none_or(|ray| (ray.norm() - 1.0).abs() < 1e-6));
+    true
+}
+
+/// The first line is the arguments, and the rest a parameter file.
+fn parameter_files() -> Vec<Vec<u8>> {
+    texts(&[
+        "-r __ns:=/a -r roadseg:~/mask:=b -p c.d:=[1,2]\n/**:\n  ros__parameters: {use_sim_time: true}\na:\n  '*':\n    ros__parameters:\n      e: {f: 1.5}\n",
+    ])
+}
+
+fn parameters(folder: &Path, bytes: &[u8]) -> bool {
+    let line = String::from_utf8_lossy(bytes.split(|&byte| byte == b'\n').next().unwrap());
+    let file = write(folder, "params", bytes.splitn(2, |&byte| byte == b'\n').nth(1).unwrap_or_default());
+    let words =
+        line.split(' ').filter(|word| *word != "--params-file").chain(["--params-file", file.to_str().unwrap()]);
+    RosArguments::parse(&words.map(String::from).collect::<Vec<_>>())
+        .and_then(|read| read.names.resolve("~/mask"))
+        .is_ok()
+}
+
+fn streams() -> Vec<Vec<u8>> {
+    let frame = [&b"FRAME\n"[..], &[90; 1024]].concat();
+    let y4m = [&b"YUV4MPEG2 W32 H32 F30:1 Cmono XCOLORRANGE=FULL\n"[..], &frame, &frame].concat();
+    vec![y4m, picture(image::ImageFormat::Jpeg).repeat(2)]
+}
+
+/// Other streams are libav's to parse.
+fn pipe(folder: &Path, bytes: &[u8]) -> bool {
+    let is_ours = bytes.starts_with(b"YUV4MPEG2 ") || bytes.starts_with(&[0xff, 0xd8, 0xff]);
+    is_ours && drain(Pipe::new(Some(&write(folder, "stream", bytes)), None, 30.0, false))
+}
+
+fn labels(folder: &Path, bytes: &[u8]) -> bool {
+    write(folder, "frames/a.png", &picture(image::ImageFormat::Png));
+    write(folder, "labels/a.png", bytes);
+    let mut labels = GreyImage::default();
+    let is_read =
+        LabelledSet::open(folder).and_then(|set| set.read(0, &mut FrameBuffer::default(), &mut labels)).is_ok();
+    assert!(!is_read || labels.pixels().iter().all(|label| [0, 64, 128, 255].contains(label)));
+    is_read
+}
+
+/// Little-endian CDR of numbers and byte strings.
+#[derive(Clone)]
+struct Cdr(Vec<u8>);
+
+impl Cdr {
+    fn number(mut self, number: usize) -> Self {
+        self.0.resize(self.0.len().next_multiple_of(4), 0);
+        self.0.extend((number as u32).to_le_bytes());
+        self
+    }
+
+    fn bytes(self, bytes: &[u8]) -> Self {
+        Self([&self.number(bytes.len()).0, bytes].concat())
+    }
+}
+
+fn messages() -> Vec<Vec<u8>> {
+    let header = Cdr(vec![0, 1, 0, 0]).number(5).number(0).bytes(b"camera\0");
+    let raw = |(encoding, step): (&str, usize)| {
+        let mut named = header.clone().number(32).number(32).bytes(format!("{encoding}\0").as_bytes());
+        named.0.push(0);
+        named.number(step).bytes(&vec![99; 32 * step]).0
+    };
+    let raws = [("mono8", 33), ("yuv422", 64), ("bgra8", 128), ("bayer_rggb8", 32), ("bayer_gbrg16", 66)].map(raw);
+    let mosaic = header.clone().bytes(b"bayer_bggr8; jpeg compressed\0").bytes(&picture(image::ImageFormat::Jpeg));
+    let mut info = header.number(32).number(32).bytes(b"plumb_bob\0").number(5).number(0);
+    info.0.truncate((info.0.len() - 4) / 8 * 8 + 4);
+    let numbers =
+        [[0.1, 0.0, 0.0, 0.0, 0.0].as_slice(), &[30.0, 0.0, 16.0, 0.0, 30.0, 16.0, 0.0, 0.0, 1.0], &[0.0f64; 25]]
+            .concat();
+    info.0.extend(numbers.iter().flat_map(|number| number.to_le_bytes()));
+    raws.into_iter().chain([mosaic.0, info.0]).collect()
+}
+
+const TOPICS: [(&str, &str); 3] =
+    [("/image", "Image"), ("/image/compressed", "CompressedImage"), ("/camera_info", "CameraInfo")];
+
+/// The message as each of the three types.
+fn mcap_of(message: &[u8], has_chunks: bool) -> Vec<u8> {
+    let options = mcap::WriteOptions::new().compression(None).use_chunks(has_chunks).calculate_chunk_crcs(false);
+    let mut writer = options.create(Cursor::new(Vec::new())).unwrap();
+    for (topic, kind) in TOPICS {
+        let schema = writer.add_schema(&format!("sensor_msgs/msg/{kind}"), "ros2msg", &[]).unwrap();
+        let channel_id = writer.add_channel(schema, topic, "cdr", &Default::default()).unwrap();
+        let header = mcap::records::MessageHeader { channel_id, sequence: 0, log_time: 1, publish_time: 1 };
+        writer.write_to_known_channel(&header, message).unwrap();
+    }
+    writer.finish().unwrap();
+    writer.into_inner().into_inner()
+}
+
+fn bag(path: &Path) -> bool {
+    let Ok(Some(files)) = BagFiles::find(path) else { return false };
+    let play = |topic| Bag::open(files.clone(), Some(topic), None, None).is_ok_and(|bag| bag.has_camera() | drain(bag));
+    play(TOPICS[0].0) | play(TOPICS[1].0)
+}
+
+fn mcap(folder: &Path, bytes: &[u8]) -> bool {
+    bag(&write(folder, "a.mcap", bytes))
+}
+
+fn message(folder: &Path, bytes: &[u8]) -> bool {
+    mcap(folder, &mcap_of(bytes, false))
+}
+
+fn sqlite_files() -> Vec<Vec<u8>> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let connection = rusqlite::Connection::open(&file).unwrap();
+    let tables = "PRAGMA page_size = 512; CREATE TABLE topics(id INTEGER PRIMARY KEY, name, type);
+        CREATE TABLE messages(id INTEGER PRIMARY KEY, topic_id, timestamp, data); CREATE INDEX timestamp_idx ON messages(timestamp);
+        INSERT INTO topics VALUES (1, '/image', 'sensor_msgs/msg/Image')";
+    connection.execute_batch(tables).unwrap();
+    connection.execute("INSERT INTO messages VALUES (1, 1, 7, ?1), (2, 1, 8, ?1)", [&messages()[0]]).unwrap();
+    vec![std::fs::read(&file).unwrap()]
+}
+
+fn metadata_files() -> Vec<Vec<u8>> {
+    texts(&[
+        "rosbag2_bagfile_information:\n  relative_file_paths: [old/a.mcap, gone.db3]\n  topics_with_message_count:\n  \
+             - {message_count: 1, topic_metadata: {name: /image, type: sensor_msgs/msg/Image}}\n",
+    ])
+}
+
+fn metadata(folder: &Path, bytes: &[u8]) -> bool {
+    write(folder, "a.mcap", &mcap_of(&messages()[0], false));
+    bag(&write(folder, "metadata.yaml", bytes))
+}

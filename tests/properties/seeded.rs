@@ -1,0 +1,7 @@
+//! The same cases on every run.
+
+use proptest::test_runner::{Config, RngSeed};
+
+pub fn cases(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
