@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::error::Error;
 use std::fmt;
 use std::io::Cursor;
+use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use image::DynamicImage;
 
-use crate::frame::{GreyImage, Orientation, open_image};
+use crate::frame::{GreyImage, Orientation, Size, open_image};
 use crate::scene::{BODY, IGNORED, NOT_ROAD, ROAD};
 
 /// A mask drawn with a soft brush, or saved as JPEG, has at least this many greys, in at most this share of it.
@@ -82,38 +83,54 @@ impl Paint {
     }
 }
 
-/// The places in a PNG's palette, which other decoders turn into colours.
-fn palette_places(bytes: &[u8]) -> Option<Vec<u8>> {
+/// Neighbouring pixels of one paint, and how many they are. Labels are mostly long runs.
+type Runs = Vec<(Paint, u32)>;
+
+fn runs_of<T: Copy + PartialEq>(pixels: &[T], paint: impl Fn(T) -> Paint) -> Runs {
+    pixels.chunk_by(T::eq).map(|run| (paint(run[0]), run.len() as u32)).collect()
+}
+
+/// A PNG with a palette, whose places other decoders turn into colours.
+fn read_indexed(bytes: &[u8]) -> Option<Runs> {
     let mut reader = png::Decoder::new(Cursor::new(bytes)).read_info().ok()?;
     let mut packed =
         vec![0; reader.output_buffer_size().filter(|_| reader.info().color_type == png::ColorType::Indexed)?];
-    let frame = reader.next_frame(&mut packed).ok()?;
-    let bits = frame.bit_depth as usize;
+    let frame =
+        reader.next_frame(&mut packed).ok().filter(|frame| (frame.width, frame.height) == reader.info().size())?;
+    let (bits, info) = (frame.bit_depth as usize, reader.info());
     let place = move |row: &[u8], x: usize| row[x * bits / 8] << (x * bits % 8) >> (8 - bits);
-    Some(packed.chunks(frame.line_size).flat_map(|row| (0..frame.width as usize).map(move |x| place(row, x))).collect())
+    let places: Vec<_> =
+        packed.chunks(frame.line_size).flat_map(|row| (0..frame.width as usize).map(move |x| place(row, x))).collect();
+    let (colours, alphas) = (info.palette.as_deref()?.as_chunks::<3>().0, info.trns.as_deref().unwrap_or_default());
+    Some(runs_of(&places, |place| {
+        let [red, green, blue] = colours.get(usize::from(place)).copied().unwrap_or_default();
+        Paint {
+            number: Some(place.into()),
+            ..Paint::of([red, green, blue, *alphas.get(usize::from(place)).unwrap_or(&255)])
+        }
+    }))
 }
 
-fn read_paints(bytes: &[u8], labels: &mut GreyImage) -> Result<(Vec<Paint>, Orientation), Box<dyn Error>> {
+fn read_runs(bytes: &[u8]) -> Result<(Runs, Size, Orientation), Box<dyn Error>> {
     let (decoder, size, orientation) = open_image(bytes, None)?;
-    labels.reshape(orientation.turn(size));
-    let image = DynamicImage::from_decoder(decoder)?;
-    let mut paints: Vec<_> = image.to_rgba8().pixels().map(|pixel| Paint::of(pixel.0)).collect();
-    if let DynamicImage::ImageLuma16(levels) = &image {
-        let paint = |&level: &u16| Paint::of([level.min(255) as u8; 4]).colour;
-        paints = levels.iter().map(|level| Paint { number: Some(*level), colour: paint(level) }).collect();
-    }
-    for (paint, place) in paints.iter_mut().zip(palette_places(bytes).unwrap_or_default()) {
-        paint.number = Some(place.into());
-    }
-    Ok((paints, orientation))
+    let grey = |level: u16| Paint { number: Some(level), colour: [level.min(255) as u8; 3] };
+    let runs = match read_indexed(bytes) {
+        Some(runs) => runs,
+        None => match DynamicImage::from_decoder(decoder)? {
+            DynamicImage::ImageLuma8(levels) => runs_of(&levels, |level| grey(level.into())),
+            DynamicImage::ImageLuma16(levels) => runs_of(&levels, grey),
+            other => runs_of(other.into_rgba8().as_chunks().0, Paint::of),
+        },
+    };
+    Ok((runs, orientation.turn(size), orientation))
 }
 
 impl Legend {
     /// Writes the upright labels of an image file, as this crate's four values.
     pub(super) fn read(&self, bytes: &[u8], labels: &mut GreyImage) -> Result<(), Box<dyn Error>> {
-        let (paints, orientation) = read_paints(bytes, labels)?;
-        let found: BTreeSet<_> = paints.chunk_by(Paint::eq).map(|run| run[0]).collect();
-        let plain = if self.road.is_empty() { Some(self.plain_meaning(&paints, &found)?) } else { None };
+        let (runs, size, orientation) = read_runs(bytes)?;
+        let found: BTreeSet<_> = runs.iter().map(|(paint, _)| *paint).collect();
+        let plain = if self.road.is_empty() { Some(self.plain_meaning(&runs, &found)?) } else { None };
         let meaning = |paint: Paint| match plain {
             _ if paint.is_in(&self.ignored) => IGNORED,
             _ if paint.is_in(&self.body) => BODY,
@@ -121,19 +138,20 @@ impl Legend {
             Some(meaning) => meaning(paint),
             None => NOT_ROAD,
         };
-        let stored: Vec<_> =
-            paints.chunk_by(Paint::eq).flat_map(|run| std::iter::repeat_n(meaning(run[0]), run.len())).collect();
-        let size = labels.size();
+        let mut stored = Vec::with_capacity(size.area());
+        runs.iter().for_each(|&(paint, length)| stored.resize(stored.len() + length as usize, meaning(paint)));
         orientation.apply(&stored, labels.reshape(size), size.width());
         Ok(())
     }
 
     /// How to read a label whose road is not named, if there is no doubt.
-    fn plain_meaning(&self, paints: &[Paint], found: &BTreeSet<Paint>) -> Result<fn(Paint) -> u8, String> {
+    fn plain_meaning(&self, runs: &Runs, found: &BTreeSet<Paint>) -> Result<fn(Paint) -> u8, String> {
         let unnamed = || found.iter().filter(|paint| !paint.is_in(&self.ignored) && !paint.is_in(&self.body));
         let is_ours = |paint: &Paint| paint.grey().is_some_and(|grey| [ROAD, NOT_ROAD, BODY, IGNORED].contains(&grey));
         let is_binary = |paint: &Paint| matches!((paint.number, paint.colour), (Some(0), [0, 0, 0]) | (Some(1), _));
-        let is_between = |paint: &&Paint| (32..224).contains(&paint.colour[0]);
+        let count = |levels: RangeInclusive<u8>| {
+            runs.iter().filter(|run| levels.contains(&run.0.colour[0])).map(|run| run.1).sum::<u32>() as f32
+        };
         if unnamed().all(is_ours) {
             Ok(|paint| paint.colour[0])
         } else if unnamed().all(is_binary) {
@@ -141,7 +159,7 @@ impl Legend {
         } else if unnamed().all(|paint| paint.grey().is_some())
             && found.iter().filter(|paint| paint.colour[0] >= 128).count() >= SOFT_EDGE.0 / 2
             && found.len() >= SOFT_EDGE.0
-            && (paints.iter().filter(is_between).count() as f32) < SOFT_EDGE.1 * paints.len() as f32
+            && count(32..=223) < SOFT_EDGE.1 * count(0..=255)
         {
             Ok(|paint| if paint.colour[0] >= 128 { ROAD } else { NOT_ROAD })
         } else {

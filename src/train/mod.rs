@@ -17,6 +17,7 @@ mod score;
 mod search;
 mod staging;
 mod steps;
+mod targets;
 mod tuning;
 #[doc(hidden)]
 pub mod workbench;

@@ -17,6 +17,9 @@ use crate::{Error, Result};
 /// A live run ends its chunk and brings it to the disk this often, so that a power cut loses no more.
 const SYNC_PERIOD: Duration = Duration::from_secs(1);
 
+/// Before compression. Each chunk leaves an entry in memory until the end, and one mask would fill the usual size.
+const CHUNK_BYTES: u64 = 32 << 20;
+
 /// Every topic that `--ros2` would publish, logged at its frame's stamp.
 pub struct McapFile {
     path: PathBuf,
@@ -50,7 +53,7 @@ impl McapFile {
             let options = WriteOptions::new().profile("ros2").library(concat!("roadseg ", env!("CARGO_PKG_VERSION")));
             // Without seeking, a chunk reaches the file only when it is whole.
             let options = options.compression(Some(Compression::Zstd)).compression_level(1).compression_threads(0);
-            let mut writer = options.disable_seeking(true).create(file)?;
+            let mut writer = options.chunk_size(Some(CHUNK_BYTES)).disable_seeking(true).create(file)?;
             let add = |(topic, name): &(Topic, String)| {
                 let (type_name, schema) = topic.schema();
                 let schema_id = writer.add_schema(&type_name, "ros2msg", schema.as_bytes())?;

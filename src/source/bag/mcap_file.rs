@@ -84,6 +84,8 @@ impl McapFile {
                     let read = input.read(reader.insert(bytes.min(READ_STEP_BYTES)))?;
                     reader.notify_read(read);
                 }
+                // No record starts with a zero; a power cut may leave a file that ends in them.
+                LinearReadEvent::Record { opcode: 0, .. } => return Err(McapError::UnexpectedEof.into()),
                 LinearReadEvent::Record { opcode, data } => match mcap::parse_record(opcode, data)? {
                     McapRecord::Schema { header, .. } => drop(self.schemas.insert(header.id, header.name)),
                     McapRecord::Channel(channel) => {
@@ -115,8 +117,9 @@ impl Storage for McapFile {
         if self.summary.is_none() {
             self.channels.clear();
             self.rewind(&[])?;
-            if let (Err(fault), true) = (self.next(&mut Record::default()), self.channels.is_empty()) {
-                return Err(fault);
+            let scanned = self.next(&mut Record::default());
+            if self.channels.values().all(|channel| channel.messages == Some(0)) {
+                scanned?;
             }
         }
         Ok(self.channels.values().cloned().collect())

@@ -1,7 +1,7 @@
 //! A sqlite3 file of rosbag2, read one row at a time.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
 use rusqlite::{Connection, OpenFlags, OptionalExtension};
@@ -30,8 +30,11 @@ impl SqliteFile {
             return Self::open_plain(path);
         }
         // SQLite must seek, so it gets a copy on disk, which lasts as long as it is open.
-        let mut copy = NamedTempFile::new()?;
-        match std::io::copy(&mut decompress(path)?, &mut copy) {
+        let (mut copy, mut unpacked) = (NamedTempFile::new()?, BufReader::new(decompress(path)?));
+        if !unpacked.fill_buf().is_ok_and(|start| start.starts_with(b"SQLite format 3")) {
+            return Err("it is no sqlite3 file that zstd has compressed".into());
+        }
+        match std::io::copy(&mut unpacked, &mut copy) {
             Err(cause) if cause.raw_os_error().is_some() => {
                 Err(format!("it cannot be unpacked in {}: {cause}; set TMPDIR", std::env::temp_dir().display()).into())
             }
