@@ -31,8 +31,12 @@ impl Sink for Examiner {
         }
         if done == WARM || done == self.frames {
             let status = std::fs::read_to_string("/proc/self/status").expect("this is Linux");
-            let memory = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap_or_default().trim();
-            println!("| {done} | {memory} | {:.4} |", std::mem::take(&mut self.tally).figures().iou.unwrap_or(0.0));
+            let [all, own] = ["VmRSS:", "RssAnon:"]
+                .map(|key| status.lines().find_map(|line| line.strip_prefix(key)).unwrap_or_default().trim());
+            println!(
+                "| {done} | {all} | {own} | {:.4} |",
+                std::mem::take(&mut self.tally).figures().iou.unwrap_or(0.0)
+            );
         }
         Ok(())
     }
@@ -47,7 +51,7 @@ fn main() -> Result<()> {
     let examiner = Examiner { labels, frames, tally: Tally::default() };
     let sinks: Vec<Box<dyn Sink>> = vec![Box::new(examiner), Box::new(Report::new("nowhere", std::io::sink()))];
     let options = NodeOptions { frame_limit: Some(frames), ..NodeOptions::default() };
-    println!("| Frames | Resident memory | IoU of the last {} |\n|--:|--:|--:|", 2 * DRIVE);
+    println!("| Frames | Resident memory | Less mapped files | IoU of the last {} |\n|--:|--:|--:|--:|", 2 * DRIVE);
     Node::start(Looped::new(pictures, 30.0), RoadModel::new(&settings.mounted_model()?)?, sinks, options)?
         .wait(|_| {})
         .map(drop)

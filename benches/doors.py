@@ -1,9 +1,10 @@
 """Everything that users call, timed beside its floor: tests/python.sh python benches/doors.py VIDEO [PART...]
 
-The parts are `replay`, `sizes`, `sinks`, `paced` and `memory`. It runs in a namespace because `paced` uses ROS.
+The parts are `replay`, `sizes`, `sinks`, `paced`, `stuck` and `memory`. It needs ffmpeg and GNU time.
 """
 
 import json
+import socket
 import statistics
 import subprocess
 import sys
@@ -67,7 +68,10 @@ def sizes() -> None:
     formats = ["yuyv", "uyvy", "yuv420", "yuv422", "nv12", "rgb", "bgr", "grey"]
     table("Segmenting at 120 Hz, µs | " + " | ".join(formats))
     for size in ("320x240", "640x480", "1280x720", "1920x1080", "3840x2160"):
-        runs = (call(f"{PROGRAM} bench {VIDEO} --size {size} --format {one} --fps 120 --frames 60 --json") for one in formats)
+        runs = (
+            call(f"{PROGRAM} bench {VIDEO} --size {size} --format {one} --fps 120 --frames 60 --json")
+            for one in formats
+        )
         print(f"| {size} | " + " | ".join(f"{json.loads(run)['stages_us'][1]['p50']:.0f}" for run in runs) + " |")
 
 
@@ -106,7 +110,10 @@ def paced() -> None:
     table("`--realtime`, raw 720p | p50, µs | p99, µs | Dropped")
     for fps in (30, 120):
         make("a.y4m", "1280x720", 8 * fps, f"-vf setpts=N/{fps}/TB -r {fps}")
-        for name, flags in [("masks", ""), ("and overlay, MCAP, ROS 2 and a viewer", "--overlay a.mp4 --mcap a.mcap --ros2 --view")]:
+        for name, flags in [
+            ("masks", ""),
+            ("and overlay, MCAP, ROS 2 and a viewer", "--overlay a.mp4 --mcap a.mcap --ros2 --view"),
+        ]:
             viewer = Thread(target=look)
             viewer.start()
             call(f"{PROGRAM} run a.y4m --realtime --masks masks --summary summary --overwrite {flags}")
@@ -114,6 +121,23 @@ def paced() -> None:
             summary = json.loads((FOLDER / "summary").read_text())
             latency = summary["latency_us"]
             print(f"| {fps} Hz, {name} | {latency['p50']:.0f} | {latency['p99']:.0f} | {summary['dropped']} |")
+
+
+def stuck() -> None:
+    make("a.y4m", "1280x720", 360, "-vf setpts=N/30/TB -r 30")
+    table("`--view`, raw 720p at 30 Hz | p50, µs | Peak memory, MB")
+    run = f"/usr/bin/time -f %M -o peak {PROGRAM} run a.y4m --realtime --view --summary summary --overwrite"
+    for name in ("No viewer", "One that reads", "One that stops reading"):
+        with subprocess.Popen(run.split(), cwd=FOLDER, stderr=subprocess.DEVNULL) as node, socket.socket() as viewer:
+            if name == "One that reads":
+                look()
+            elif name != "No viewer":
+                time.sleep(0.7)
+                viewer.connect(("127.0.0.1", 7623))
+                viewer.sendall(b"GET /state HTTP/1.1\r\nHost: localhost\r\n\r\n" * 300)
+            node.wait()
+        latency = json.loads((FOLDER / "summary").read_text())["latency_us"]
+        print(f"| {name} | {latency['p50']:.0f} | {int((FOLDER / 'peak').read_text()) * 1024 / 1e6:.0f} |")
 
 
 def memory() -> None:
@@ -127,6 +151,6 @@ def memory() -> None:
 VIDEO = Path(sys.argv[1]).resolve()
 with TemporaryDirectory() as folder:
     FOLDER = Path(folder)
-    for part in (replay, sizes, sinks, paced, memory):
+    for part in (replay, sizes, sinks, paced, stuck, memory):
         if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
             part()

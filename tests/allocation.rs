@@ -11,7 +11,7 @@ use roadseg::pipeline::{Node, NodeOptions};
 use roadseg::road::ModelKind;
 use roadseg::settings::Settings;
 use roadseg::sink::{Needs, Publication, Sink};
-use roadseg::source::{Capture, Demo, Looped, Paced, Source};
+use roadseg::source::{Capture, Demo, Looped, Paced, Reading, Source, SourceInfo};
 use roadseg::{Estimate, ModelSettings, Result, RoadModel};
 
 static ALLOCATIONS: AtomicU64 = AtomicU64::new(0);
@@ -21,7 +21,8 @@ struct Counting;
 // SAFETY: every call goes to the system allocator unchanged.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        ALLOCATIONS.fetch_add(1, SeqCst);
+        // The main thread is the test harness's, which speaks up when a test is slow.
+        ALLOCATIONS.fetch_add(u64::from(unsafe { libc::gettid() != libc::getpid() }), SeqCst);
         unsafe { System.alloc(layout) }
     }
 
@@ -63,6 +64,21 @@ impl Sink for Meter {
     }
 }
 
+/// Stalls once, so that perception has waited for it.
+struct Halting(Looped);
+
+impl Source for Halting {
+    fn info(&self) -> SourceInfo {
+        self.0.info()
+    }
+
+    fn read(&mut self, capture: &mut Capture) -> Result<Reading> {
+        let reading = self.0.read(capture);
+        sleep(Duration::from_millis(if capture.origin.number == 0 { 80 } else { 0 }));
+        reading
+    }
+}
+
 #[test]
 fn nothing_is_allocated_once_warm() {
     // Two frames a second of the whole demo, so that the van and both surfaces come by.
@@ -73,7 +89,7 @@ fn nothing_is_allocated_once_warm() {
     let mounted = mounted.unwrap().mounted_model().unwrap();
     for (kind, live) in [ModelKind::Full, ModelKind::Stanley].into_iter().flat_map(|kind| [(kind, false), (kind, true)])
     {
-        let mut source: Box<dyn Source> = Box::new(Looped::new(pictures.clone(), 300.0));
+        let mut source: Box<dyn Source> = Box::new(Halting(Looped::new(pictures.clone(), 300.0)));
         if live {
             source = Box::new(Paced::new(source));
         }
