@@ -100,6 +100,10 @@ impl Cues {
         Self { planes, familiar: CellSet::EMPTY, paths: Paths::new(), mismatch: zeros(CELLS), scratch: zeros(CELLS) }
     }
 
+    pub fn plane(&self, cue: Cue) -> &[f32] {
+        &self.planes[cue as usize][..CELLS]
+    }
+
     pub fn for_context(&self) -> &[Floats; CONTEXT_CUES] {
         self.planes.first_chunk().expect("some of the cues")
     }

@@ -1,4 +1,4 @@
-//! One set of weights at work: cues to logits, by fusion and then context.
+//! One set of weights at work: cues to logits, by fusion, then context, then the doubt of verges.
 
 use fearless_simd::Simd;
 use tracing::trace_span;
@@ -7,6 +7,7 @@ use super::context::{Context, FUSION_SHARE, Output};
 use super::cues::Cues;
 use super::fixed_point::FixedContext;
 use super::fusion::fuse;
+use super::verge::doubt_verges;
 use super::weights::Weights;
 
 /// Fusion is fitted on examples full of obstacles, each weighted heavily, so alone it doubts too much by this logit.
@@ -46,5 +47,6 @@ impl Judge {
             }),
             Stage::Off => logits.iter_mut().for_each(|logit| *logit += FUSION_ALONE_OFFSET),
         }
+        doubt_verges(simd, cues, logits);
     }
 }

@@ -32,6 +32,7 @@ mod smoothing;
 mod stanley;
 mod terrain;
 pub(crate) mod vector;
+mod verge;
 mod weights;
 
 pub use adaptation::Adaptation;
