@@ -1,8 +1,12 @@
 //! Exposure and white balance.
+//!
+//! They are set through `v4l`. nokhwa lists every control after setting one, which panics on a kind that `v4l` does not
+//! know, such as the region of interest of a UVC 1.5 camera.
 
-use nokhwa::NokhwaError;
-use nokhwa::utils::{ControlValueSetter, KnownCameraControl};
+use std::path::Path;
+
 use tracing::warn;
+use v4l::control::{Control, Value};
 use v4l::v4l_sys::{
     V4L2_CID_AUTO_WHITE_BALANCE, V4L2_CID_EXPOSURE_ABSOLUTE, V4L2_CID_EXPOSURE_AUTO, V4L2_CID_WHITE_BALANCE_TEMPERATURE,
 };
@@ -14,26 +18,22 @@ const EXPOSURE_MANUAL: i64 = 1;
 const EXPOSURE_AUTOMATIC: [i64; 2] = [0, 3];
 const EXPOSURE_UNIT_US: u32 = 100;
 
-/// nokhwa reads every control back after setting one, and fails on kinds that it does not know; that is no refusal.
-fn set(camera: &mut nokhwa::Camera, id: u32, value: ControlValueSetter) -> bool {
-    let outcome = camera.set_camera_control(KnownCameraControl::Other(id.into()), value);
-    !matches!(outcome, Err(NokhwaError::SetPropertyError { .. }))
+fn set(camera: &Path, id: u32, value: Value) -> bool {
+    v4l::Device::with_path(camera).and_then(|device| device.set_control(Control { id, value })).is_ok()
 }
 
 /// Makes automatic what is to be locked where it settles; a device remembers an earlier run's lock.
-pub(super) fn release(camera: &mut nokhwa::Camera, settings: &CameraSettings) {
+pub(super) fn release(camera: &Path, settings: &CameraSettings) {
     if settings.lock_exposure {
-        let _ = EXPOSURE_AUTOMATIC
-            .iter()
-            .any(|&mode| set(camera, V4L2_CID_EXPOSURE_AUTO, ControlValueSetter::Integer(mode)));
+        let _ = EXPOSURE_AUTOMATIC.iter().any(|&mode| set(camera, V4L2_CID_EXPOSURE_AUTO, Value::Integer(mode)));
     }
     if settings.lock_white_balance {
-        set(camera, V4L2_CID_AUTO_WHITE_BALANCE, ControlValueSetter::Boolean(true));
+        set(camera, V4L2_CID_AUTO_WHITE_BALANCE, Value::Boolean(true));
     }
 }
 
-pub(super) fn lock(camera: &mut nokhwa::Camera, settings: &CameraSettings) {
-    use ControlValueSetter::{Boolean, Integer};
+pub(super) fn lock(camera: &Path, settings: &CameraSettings) {
+    use Value::{Boolean, Integer};
     let (exposure, kelvin) = (settings.exposure_us.map(|time| time / EXPOSURE_UNIT_US), settings.white_balance_k);
     let controls = [
         (

@@ -1,4 +1,4 @@
-//! USB cameras. nokhwa finds them, sets their modes and controls; one of two grabs takes the frames.
+//! USB cameras. nokhwa finds them and sets their modes; one of two grabs takes the frames.
 
 mod controls;
 mod device;
@@ -74,7 +74,7 @@ impl Camera {
         let failed = |cause: &dyn std::fmt::Display| Error::input(&self.name, device::explain(cause));
         let mut device = device::open(&self.stable_path).map_err(|cause| failed(&cause))?;
         let mode = modes::choose(&mut device, &self.name, &self.wanted)?;
-        controls::release(&mut device, &self.settings);
+        controls::release(&self.stable_path, &self.settings);
         let grab = grab::start(self.settings.grab, &mut device, mode).map_err(|cause| failed(&cause))?;
         if self.mode.replace(mode) != Some(mode) {
             info!("{}: {mode}", self.name.display());
@@ -123,7 +123,7 @@ impl Source for Camera {
             return Err(Error::input(&self.name, "it sends no new picture"));
         }
         if open.lock_at.take_if(|at| *at <= now).is_some() {
-            controls::lock(&mut open.device, &self.settings);
+            controls::lock(&self.stable_path, &self.settings);
         }
         self.connection = Some(open);
         Ok(reading)
