@@ -3,24 +3,19 @@
 use ffmpeg_next::ffi;
 use ffmpeg_next::format::Pixel;
 use ffmpeg_next::frame::Video;
-use ffmpeg_next::software::scaling::{Context, Flags};
 
 use super::picture::{borrow_frame, colour_of, describe_colour, pixel_of};
 use super::quick;
+use super::scaler::{Layout, Scaler};
 use crate::frame::{Colour, Frame, FrameBuffer, PixelFormat, Size};
 use crate::{Error, Result};
 
-type Layout = (Pixel, Size, Colour);
-
 /// Converts pictures, and keeps its tables and its result's memory while their layout stays the same.
 pub(crate) struct Converter {
-    scaler: Option<(Layout, Layout, Context)>,
+    scaler: Option<Scaler>,
     result: Video,
     result_layout: Option<Layout>,
 }
-
-// SAFETY: a swscale context belongs to no thread, and `&mut self` keeps its use exclusive.
-unsafe impl Send for Converter {}
 
 impl Default for Converter {
     fn default() -> Self {
@@ -41,7 +36,7 @@ impl Converter {
         // SAFETY: descriptors are static.
         let flags = video.format().descriptor().map_or(0, |descriptor| unsafe { (*descriptor.as_ptr()).flags });
         let to = match flags & (ffi::AV_PIX_FMT_FLAG_RGB | ffi::AV_PIX_FMT_FLAG_PAL) as u64 {
-            0 => (Pixel::YUV420P, size, Colour { full_range: false, ..colour }),
+            0 => (Pixel::YUV420P, size, colour),
             _ => (Pixel::RGB24, size, PixelFormat::Rgb.usual_colour()),
         };
         self.prepare(to)?;
@@ -99,45 +94,53 @@ impl Converter {
     /// `planes` and `strides` describe a readable, padded picture of the layout `from`, and `to` has been prepared.
     unsafe fn scale(&mut self, planes: &[*const u8; 8], strides: &[i32; 8], from: Layout, to: Layout) -> Result<()> {
         let failed = |cause| Error::Picture(format!("cannot convert {:?} pictures to {:?}: {cause}", from.0, to.0));
-        if self.scaler.as_ref().is_none_or(|(old_from, old_to, _)| (*old_from, *old_to) != (from, to)) {
-            self.scaler = Some((from, to, scaler(from, to).map_err(failed)?));
+        if self.scaler.as_ref().is_none_or(|scaler| scaler.layouts != (from, to)) {
+            self.scaler = Some(Scaler::new(from, to).map_err(failed)?);
         }
-        let (context, rows) = (&mut self.scaler.as_mut().expect("set above").2, from.1.height() as i32);
         // SAFETY: the caller vouches for the source and the result.
-        let status = unsafe {
-            let result = &*self.result.as_mut_ptr();
-            ffi::sws_scale(
-                context.as_mut_ptr(),
-                planes.as_ptr(),
-                strides.as_ptr(),
-                0,
-                rows,
-                result.data.as_ptr(),
-                result.linesize.as_ptr(),
-            )
-        };
-        if status < 0 { Err(failed(status.into())) } else { Ok(()) }
+        unsafe { self.scaler.as_mut().expect("set above").run(planes, strides, &mut self.result) }.map_err(failed)
     }
 }
 
-fn scaler(from: Layout, to: Layout) -> Result<Context, ffmpeg_next::Error> {
-    let sides = |size: Size| (size.width() as u32, size.height() as u32);
-    let ((from_width, from_height), (to_width, to_height)) = (sides(from.1), sides(to.1));
-    let mut context = Context::get(from.0, from_width, from_height, to.0, to_width, to_height, Flags::BILINEAR)?;
-    // SAFETY: the context is live, and the coefficient tables are static.
-    unsafe {
-        let table = |colour| ffi::sws_getCoefficients(ffi::AVColorSpace::from(describe_colour(colour).0) as i32);
-        let (from_full, to_full, unchanged) = (from.2.full_range.into(), to.2.full_range.into(), 1 << 16);
-        ffi::sws_setColorspaceDetails(
-            context.as_mut_ptr(),
-            table(from.2),
-            from_full,
-            table(to.2),
-            to_full,
-            0,
-            unchanged,
-            unchanged,
-        );
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use ffmpeg_next::color::Range;
+
+    const SIZE: Size = Size::fixed(64, 64);
+
+    /// The first pixel's brightness, from 0 to 255 whatever the range.
+    fn brightness(frame: &Frame) -> f32 {
+        let (black, gain, _) = frame.colour.levels();
+        (f32::from(frame.planes()[0].bytes[0]) - black) * gain
     }
-    Ok(context)
+
+    #[test]
+    fn a_deep_picture_keeps_its_brightness_in_either_range() {
+        for (pixel, range, sample) in [
+            (Pixel::YUV420P10LE, Range::JPEG, 128u16),
+            (Pixel::YUV420P10LE, Range::MPEG, 174),
+            (Pixel::YUV444P10LE, Range::JPEG, 128),
+            (Pixel::GRAY16LE, Range::Unspecified, 32 * 257),
+        ] {
+            let mut video = Video::new(pixel, 64, 64);
+            video.set_color_range(range);
+            (0..video.planes()).for_each(|plane| video.data_mut(plane).as_chunks_mut().0.fill(sample.to_le_bytes()));
+            let found = brightness(&Converter::default().readable(&video).unwrap());
+            assert!((found - 32.0).abs() < 1.5, "{pixel:?} in {range:?}: {found}");
+        }
+    }
+
+    #[test]
+    fn a_change_of_range_alone_is_carried_out() {
+        let pixels = vec![32; 3 * SIZE.area()];
+        let rgb = Frame::packed(PixelFormat::Rgb, SIZE, &pixels, Default::default()).unwrap();
+        for (format, full_range) in PixelFormat::ALL.into_iter().flat_map(|format| [(format, false), (format, true)]) {
+            let (mut picture, mut converter) = (FrameBuffer::default(), Converter::default());
+            picture.encode_from_rgb(&rgb, format);
+            converter.convert(&picture, PixelFormat::Yuv420, SIZE, Colour { full_range, ..picture.colour }).unwrap();
+            let found = brightness(&converter.frame());
+            assert!((found - 32.0).abs() < 1.5, "{format} to full range {full_range}: {found}");
+        }
+    }
 }

@@ -8,6 +8,7 @@ mod note;
 mod picture;
 mod quick;
 #[cfg(feature = "opencv")]
+mod scaler;
 mod upright;
 
 use std::sync::Once;

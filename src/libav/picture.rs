@@ -36,6 +36,7 @@ pub(super) fn colour_of(video: &Video) -> Colour {
         _ => Matrix::Bt601,
     };
     let full_range = match video.color_range() {
+        Range::Unspecified if video.format().descriptor().is_some_and(|pixel| pixel.nb_components() < 3) => true,
         Range::Unspecified => format_of(video.format()).is_some_and(|format| format.usual_colour().full_range),
         declared => declared == Range::JPEG,
     };
