@@ -11,9 +11,20 @@ velocity_smoother:
   ros__parameters:
     velocity_timeout: 0.3
 
+# The default tree recovers by clearing the costmap, which loses every edge too near for the camera to mark again.
+# This one has no recoveries. nav2_bringup's launch files fill in the path; with others, write it out.
+bt_navigator:
+  ros__parameters:
+    default_nav_to_pose_bt_xml: $(find-pkg-share nav2_bt_navigator)/behavior_trees/navigate_w_replanning_time.xml
+
 local_costmap:
   local_costmap:
     ros__parameters:
+      # It must reach as far as the scans. The usual 3 m ends before the nearest ground that a camera sees.
+      rolling_window: true
+      width: 24
+      height: 24
+      resolution: 0.1
       # The age of the scans is checked at each update.
       update_frequency: 10.0
       # Keep your own layers too. The road has its own, because a lidar would clear a verge that it looks over.

@@ -31,12 +31,12 @@ def camera(make=m.image, topic="/camera/image_raw", **options):
     return [(topic, make(frame, stamp, **options)) for frame, stamp in zip(m.drive(), STAMPS)]
 
 
-def write_bag(path, messages, storage=MCAP, compression=None):
+def write_bag(path, messages, storage=MCAP, compression=None, order=lambda entry: m.stamp_of(entry[1])):
     writer, connections = Writer(Path(path), version=9, storage_plugin=storage), {}
     if compression:
         writer.set_compression(compression, CompressionFormat.ZSTD)
     with writer:
-        for topic, message in sorted(messages, key=lambda entry: m.stamp_of(entry[1])):
+        for topic, message in sorted(messages, key=order):
             kind = message.__msgtype__
             connections[topic] = connections.get(topic) or writer.add_connection(topic, kind, typestore=m.STORE)
             writer.write(connections[topic], m.stamp_of(message) + 5_000_000, m.STORE.serialize_cdr(message, kind))
@@ -173,6 +173,16 @@ def test_a_bag_s_camera_info_gives_metres_and_its_odometry_gates_learning():
     stanley = ["--model", "stanley", "--ros-args"]
     assert replay("bare", *stanley)[19].any()
     assert not replay("bare", *stanley, "-p", "ros2.odometry_topic:=/odom")[19].any()
+
+
+@pytest.mark.parametrize("storage", [MCAP, SQLITE])
+def test_a_bag_written_topic_by_topic_is_played_in_order_of_time(storage):
+    messages = camera() + [("/odom", m.odometry(1, stamp - 1)) for stamp in STAMPS]
+    write_bag("mixed", messages, storage)
+    write_bag("apart", messages, storage, order=lambda entry: entry[0])
+    gated = ["--model", "stanley", "--ros-args", "-p", "ros2.odometry_topic:=/odom"]
+    masks = replay("apart", *gated)
+    assert masks[19].any() and same(masks, replay("mixed", *gated))
 
 
 def test_rosbags_reads_our_mcap_with_the_original_stamps_and_its_own_definitions():

@@ -278,7 +278,10 @@ def test_bad_ros_arguments_are_refused_by_name(peer, arguments, words):
 
 def test_the_shipped_nav2_and_rviz_settings_name_our_topics_and_expire():
     nav2, rviz = (yaml.safe_load((ROOT / "launch" / name).read_text()) for name in ("nav2.yaml", "roadseg.rviz"))
-    layer = nav2["local_costmap"]["local_costmap"]["ros__parameters"]["road_layer"]
+    costmap = nav2["local_costmap"]["local_costmap"]["ros__parameters"]
+    layer = costmap["road_layer"]
+    reach_m = max(layer["road_edge"]["obstacle_max_range"], layer["road_surface"]["raytrace_max_range"])
+    assert min(costmap["width"], costmap["height"]) >= 2 * reach_m
     sources = [layer[name] for name in layer["observation_sources"].split()]
     assert all(m.TOPICS[one["topic"]] == SCAN and 0 < one["expected_update_rate"] < 1 for one in sources)
     assert [(one["marking"], one["clearing"]) for one in sources] == [(True, False), (False, True)]

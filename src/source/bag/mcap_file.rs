@@ -1,6 +1,6 @@
-//! An MCAP file, read as a stream. With an index it goes chunk by chunk, past damage and past other topics.
+//! An MCAP file, read as a stream. With an index it goes in order of log time, past damage and past other topics.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
 use std::io::{BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
@@ -18,6 +18,7 @@ use crate::frame::Stamp;
 /// A record's claimed length is read in steps of this, so that a false one takes no memory.
 const READ_STEP_BYTES: usize = 4 << 20;
 
+#[derive(Default)]
 pub(super) struct McapFile {
     path: PathBuf,
     summary: Option<Summary>,
@@ -25,8 +26,12 @@ pub(super) struct McapFile {
     channels: HashMap<u16, Channel>,
     schemas: HashMap<u16, String>,
     topics: Vec<String>,
-    /// The chunks still to read, last first.
-    chunks: Vec<Range<u64>>,
+    /// The first log time and the place of each chunk still to read, last first.
+    chunks: Vec<(Stamp, Range<u64>)>,
+    /// Messages that a later chunk may come before, by log time and then as they were read.
+    waiting: BTreeMap<(Stamp, u64), Record>,
+    waiting_bytes: usize,
+    taken: u64,
     stream: Option<(Box<dyn Read + Send>, LinearReader)>,
 }
 
@@ -63,16 +68,37 @@ impl McapFile {
                 (id, Channel { topic: channel.topic.clone(), type_name, messages })
             })
         });
-        let (channels, (schemas, topics, chunks, stream)) = (known.collect(), Default::default());
-        Ok(Self { path: path.into(), summary, channels, schemas, topics, chunks, stream })
+        let channels = known.collect();
+        Ok(Self { path: path.into(), summary, channels, ..Self::default() })
     }
 
-    fn open_chunk(&mut self, chunk: Range<u64>) -> Result<(), Fault> {
+    fn read_chunk(&mut self, chunk: Range<u64>) -> Result<(), Fault> {
         let mut file = File::open(&self.path)?;
         file.seek(SeekFrom::Start(chunk.start))?;
         let options = options().with_skip_start_magic(true).with_skip_end_magic(true).with_prevalidate_chunk_crcs(true);
         self.stream = Some((Box::new(file.take(chunk.end - chunk.start)), LinearReader::new_with_options(options)));
+        let mut record = Record::default();
+        while self.next_in_stream(&mut record)? {
+            self.waiting_bytes += size_of::<Record>() + record.bytes.len();
+            self.taken += 1;
+            self.waiting.insert((record.logged_at, self.taken), std::mem::take(&mut record));
+        }
+        self.stream = None;
         Ok(())
+    }
+
+    /// Chunks may overlap in time, as when a script writes one topic after another.
+    fn next_by_time(&mut self, record: &mut Record) -> Result<bool, Fault> {
+        while self.waiting_bytes < LARGEST_RECORD_BYTES
+            && let first = self.waiting.first_key_value().map(|((logged_at, _), _)| *logged_at)
+            && let Some((_, chunk)) = self.chunks.pop_if(|(start, _)| first.is_none_or(|first| *start < first))
+        {
+            self.read_chunk(chunk)?;
+        }
+        let Some((_, first)) = self.waiting.pop_first() else { return Ok(false) };
+        self.waiting_bytes -= size_of::<Record>() + first.bytes.len();
+        *record = first;
+        Ok(true)
     }
 
     /// The next wanted message of the open stream; false at its end.
@@ -126,7 +152,7 @@ impl Storage for McapFile {
     }
 
     fn rewind(&mut self, topics: &[String]) -> Result<(), Fault> {
-        (self.topics, self.stream) = (topics.into(), None);
+        (self.topics, self.stream, self.waiting, self.waiting_bytes) = (topics.into(), None, BTreeMap::new(), 0);
         let Some(summary) = self.summary.as_ref().filter(|summary| !summary.chunk_indexes.is_empty()) else {
             let input: Box<dyn Read + Send> = match is_compressed(&self.path) {
                 true => Box::new(BufReader::new(decompress(&self.path)?)),
@@ -141,26 +167,24 @@ impl Storage for McapFile {
         indexes.retain(|index| {
             index.message_index_offsets.is_empty() || index.message_index_offsets.keys().any(is_wanted)
         });
-        indexes.sort_by_key(|index| std::cmp::Reverse(index.chunk_start_offset));
+        indexes.sort_by_key(|index| std::cmp::Reverse((index.message_start_time, index.chunk_start_offset)));
         let span = |start: u64, length| start..start.saturating_add(length);
-        self.chunks = indexes.iter().map(|index| span(index.chunk_start_offset, index.chunk_length)).collect();
+        let chunks = indexes
+            .iter()
+            .map(|index| (Stamp(index.message_start_time as i64), span(index.chunk_start_offset, index.chunk_length)));
+        self.chunks = chunks.collect();
         Ok(())
     }
 
     fn next(&mut self, record: &mut Record) -> Result<bool, Fault> {
-        loop {
-            let found = self.next_in_stream(record);
-            if matches!(found, Ok(true)) {
-                return found;
-            }
+        let found = if self.stream.is_some() { self.next_in_stream(record) } else { self.next_by_time(record) };
+        if found.is_err() {
             self.stream = None;
-            found.map_err(|fault| match fault.downcast_ref() {
-                Some(McapError::UnexpectedEof) => "it is cut short".into(),
-                Some(McapError::BadMagic) => "it is not MCAP, or its end is damaged".into(),
-                _ => fault,
-            })?;
-            let Some(chunk) = self.chunks.pop() else { return Ok(false) };
-            self.open_chunk(chunk)?;
         }
+        found.map_err(|fault| match fault.downcast_ref() {
+            Some(McapError::UnexpectedEof) => "it is cut short".into(),
+            Some(McapError::BadMagic) => "it is not MCAP, or its end is damaged".into(),
+            _ => fault,
+        })
     }
 }
