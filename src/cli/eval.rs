@@ -13,11 +13,13 @@ use crate::{Error, Result, RoadModel};
 
 /// Score the model on labelled frames
 #[derive(Args)]
-#[command(after_help = "A label is a grey PNG: 255 road, 0 not road, 64 a person or vehicle, 128 ignored.
+#[command(
+    after_help = "A label is an image with 255 or 1 on road and 0 elsewhere; 64 marks a person or vehicle, and 128 what does not count. Other values need --road-value.
 
 Examples:
   roadseg eval farm forest --stills --worst mistakes
-  roadseg eval drive --fps 15 --json")]
+  roadseg eval drive --fps 15 --json"
+)]
 pub(super) struct EvalArgs {
     /// Folders that each hold frames/ and labels/
     #[arg(value_name = "SET", required = true)]
@@ -59,7 +61,7 @@ struct Results {
 pub(super) fn run(arguments: &EvalArgs) -> Result<Exit> {
     let settings = arguments.settings.load()?;
     let mut model = RoadModel::new(&settings.mounted_model()?)?;
-    let sets = arguments.legend.open(&arguments.sets)?;
+    let sets = arguments.legend.open(&arguments.sets, &settings.source)?;
     let folders: Vec<_> = sets
         .iter()
         .enumerate()

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
-use tracing::{debug, info};
+use tracing::{debug, info, warn};
 
 use super::legend::LegendArgs;
 use super::outputs::Outputs;
@@ -50,7 +50,7 @@ pub(super) fn run(arguments: &FitArgs) -> Result<Exit> {
     if settings.model.kind != crate::road::ModelKind::Full {
         return Err(crate::Error::Usage("only the full model has weights to fit; leave out --model stanley".into()));
     }
-    let sets = arguments.legend.open(&arguments.sets)?;
+    let sets = arguments.legend.open(&arguments.sets, &settings.source)?;
     let inputs = sets.iter().flat_map(LabelledSet::files).chain(&arguments.settings.config).chain(settings.files());
     let mut outputs = Outputs::new(inputs, arguments.overwrite);
     outputs.claim_file("--out", &arguments.out)?;
@@ -87,12 +87,18 @@ fn fit_weights(arguments: &FitArgs, sets: &[LabelledSet], settings: &mut Setting
 
 /// Returns what to tell the user.
 fn adapt_model(arguments: &FitArgs, sets: &[LabelledSet], settings: &mut Settings) -> Result<String> {
+    if settings.model.adaptation.is_some() {
+        warn!("the earlier adaptation is left out; the threshold, horizon and patch of --config are the start");
+    }
     let bar = terminal::progress_bar(Some(100), "%");
     let adapted =
         adapt(&settings.mounted_model()?, sets, arguments.seed, |share| bar.set_position((100.0 * share) as u64));
     bar.finish_and_clear();
     let Adapted { model, frames, scenes, before, after, refusal } = adapted?;
     settings.model = model;
+    if refusal.is_none() && after.leak.is_none() {
+        warn!("the labels mark no person or vehicle, so it is not checked whether more of them are now called road");
+    }
     let row = |name: &str, Scores { iou, leak }| {
         format!("{name:<8}{iou:>8.3}{:>8}", leak.map_or("-".into(), |leak| format!("{leak:.3}")))
     };

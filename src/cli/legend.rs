@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use crate::Result;
+use crate::source::SourceSettings;
 use crate::train::{LabelValue, LabelledSet, Legend};
 
 #[derive(Args)]
@@ -23,7 +24,7 @@ pub(super) struct LegendArgs {
 }
 
 impl LegendArgs {
-    pub fn open(&self, folders: &[PathBuf]) -> Result<Vec<LabelledSet>> {
+    pub fn open(&self, folders: &[PathBuf], source: &SourceSettings) -> Result<Vec<LabelledSet>> {
         let legend = Legend {
             road: self.road_value.clone(),
             body: self.vehicle_value.clone(),
@@ -31,7 +32,7 @@ impl LegendArgs {
         };
         let open = |folder: &PathBuf| {
             let mut set = LabelledSet::open(folder)?;
-            set.legend = legend.clone();
+            (set.legend, set.upside_down) = (legend.clone(), source.upside_down);
             Ok(set)
         };
         folders.iter().map(open).collect()

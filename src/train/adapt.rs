@@ -15,7 +15,6 @@ use super::score::Tally;
 use super::steps::{Steps, diverged};
 use super::tuning::{Still, score, tune};
 use crate::road::{Adaptation, Weights};
-use crate::scene::ROAD;
 use crate::{Error, ModelSettings, Result};
 
 const LEAST_FRAMES: usize = 3;
@@ -115,10 +114,13 @@ fn load(sets: &[LabelledSet]) -> Result<Vec<Photo>> {
             "{count} frames leave none to check on; label at least {LEAST_FRAMES}, and better ten"
         )));
     }
-    let chosen = (0..count).into_par_iter().map(|place| all[place * all.len() / count]);
-    let photos: Vec<_> = chosen.map(|(set, index)| Photo::load(set, index)).collect::<Result<_>>()?;
-    if !photos.iter().any(|photo| photo.pixels.iter().any(|pixel| pixel[3] == ROAD)) {
-        return Err(Error::input(&sets[0].path, "its labels mark no road; name the road's value with --road-value"));
+    let chosen: Vec<_> = (0..count).map(|place| all[place * all.len() / count]).collect();
+    let photos: Vec<_> = chosen.par_iter().map(|&(set, index)| Photo::load(set, index)).collect::<Result<_>>()?;
+    let owned: Vec<_> = chosen.iter().map(|(set, _)| &set.path).zip(&photos).collect();
+    for of_one_set in owned.chunk_by(|a, b| a.0 == b.0) {
+        if let Some(doubt) = Photo::doubt(of_one_set.iter().map(|(_, photo)| *photo)) {
+            return Err(Error::input(of_one_set[0].0, doubt));
+        }
     }
     Ok(photos)
 }

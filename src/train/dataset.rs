@@ -21,6 +21,8 @@ pub struct LabelledSet {
     pub path: PathBuf,
     /// What the labels' values mean.
     pub legend: Legend,
+    /// Whether frames and labels are as a camera that hangs upside down saved them.
+    pub upside_down: bool,
     pairs: Vec<(PathBuf, PathBuf)>,
 }
 
@@ -33,6 +35,9 @@ fn listed(what: &str, entries: &[String]) -> Option<String> {
 impl LabelledSet {
     /// Lists the set, and refuses one whose frames and labels do not pair up by name and size.
     pub fn open(path: &Path) -> Result<Self> {
+        if path.is_dir() && !(path.join("frames").is_dir() && path.join("labels").is_dir()) {
+            return Err(Error::input(path, "a set is the folder that holds both frames/ and labels/"));
+        }
         let (frames, labels) = (list_images(&path.join("frames"))?, list_images(&path.join("labels"))?);
         let name = |file: &Path| file.strip_prefix(path).unwrap_or(file).display().to_string();
         let mut by_name: HashMap<_, _> = labels.iter().map(|label| (label.file_stem(), label)).collect();
@@ -55,10 +60,14 @@ impl LabelledSet {
             Some(format!("{} ({label_size} for {size})", name(label)))
         };
         let misfits: Vec<_> = pairs.par_iter().filter_map(misfit).collect();
-        let faults =
-            [("files have no partner of the same name", unpaired), ("labels are not of their frame's size", misfits)];
+        let faults = [
+            ("files have no partner of the same name, or share one with another", unpaired),
+            ("labels are not of their frame's size", misfits),
+        ];
         match faults.iter().filter_map(|(what, entries)| listed(what, entries)).collect::<Vec<_>>() {
-            faults if faults.is_empty() => Ok(Self { path: path.into(), legend: Legend::default(), pairs }),
+            faults if faults.is_empty() => {
+                Ok(Self { path: path.into(), legend: Legend::default(), upside_down: false, pairs })
+            }
             faults => Err(Error::input(path, faults.join("; "))),
         }
     }
@@ -78,6 +87,10 @@ impl LabelledSet {
         let (frame_path, label_path) = &self.pairs[index];
         self.legend.read(&read_image_file(label_path)?, labels).map_err(|cause| Error::input(label_path, cause))?;
         read_image(frame_path, picture)?;
+        if self.upside_down {
+            picture.orientation = picture.orientation.half_turned();
+            labels.reshape(labels.size()).reverse();
+        }
         if picture.orientation != Orientation::UPRIGHT {
             picture.copy_upright_rgb(&picture.clone());
         }

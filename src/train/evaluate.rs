@@ -1,7 +1,9 @@
 //! Runs a model over a labelled set.
 
 use image::RgbImage;
+use tracing::warn;
 
+use super::census::Census;
 use super::dataset::LabelledSet;
 use super::score::{Figures, Tally};
 use crate::frame::{FrameBuffer, GreyImage, Stamp};
@@ -30,8 +32,10 @@ pub struct Evaluation {
 pub fn evaluate(model: &mut RoadModel, set: &LabelledSet, fps: Option<f64>, worst: usize) -> Result<Evaluation> {
     let (mut picture, mut labels, mut probability): (FrameBuffer, _, _) = Default::default();
     let (mut estimate, mut tally, mut mistakes) = (Estimate::default(), Tally::default(), Vec::<Mistake>::new());
+    let mut census = Census::default();
     for index in 0..set.frames().len() {
         set.read(index, &mut picture, &mut labels)?;
+        census.add(labels.size().width(), labels.size().height(), |x, y| labels.at(x, y));
         picture.stamp = Stamp::from_seconds(fps.map_or(0.0, |fps| index as f64 / fps));
         if fps.is_none() || index == 0 {
             model.reset();
@@ -47,6 +51,7 @@ pub fn evaluate(model: &mut RoadModel, set: &LabelledSet, fps: Option<f64>, wors
             mistakes.truncate(worst);
         }
     }
+    census.doubt().inspect(|doubt| warn!("{}: {doubt}", set.path.display()));
     let figures = tally.figures();
     Ok(Evaluation { figures: Figures { flicker: fps.and(figures.flicker), ..figures }, worst: mistakes })
 }

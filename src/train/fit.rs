@@ -3,6 +3,7 @@
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rayon::prelude::*;
+use tracing::warn;
 
 use super::Random;
 use super::dataset::LabelledSet;
@@ -62,6 +63,9 @@ pub fn fit_from_scratch(sets: &[LabelledSet], options: FitOptions, mut progress:
     let load =
         |set: &LabelledSet| (0..set.frames().len()).into_par_iter().map(|index| Photo::load(set, index)).collect();
     let real: Vec<Vec<Photo>> = sets.iter().map(load).collect::<Result<_>>()?;
+    for (set, photos) in sets.iter().zip(&real) {
+        Photo::doubt(photos).inspect(|doubt| warn!("{}: {doubt}", set.path.display()));
+    }
     let first_scene = u64::from(random.random::<u32>()) << 16;
     let scenes = (0..MOST_RENDERED.min(options.steps / 8 + 4)).into_par_iter();
     let rendered: Vec<Photo> = scenes.map(|scene| Photo::render(first_scene + scene as u64)).collect();

@@ -7,13 +7,16 @@ use std::io::Cursor;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
-use image::DynamicImage;
+use image::{DynamicImage, ImageFormat};
 
 use crate::frame::{GreyImage, Orientation, Size, open_image};
 use crate::scene::{BODY, IGNORED, NOT_ROAD, ROAD};
 
-/// A mask drawn with a soft brush, or saved as JPEG, has at least this many greys, in at most this share of it.
+/// A mask drawn with a soft brush has at least this many greys, in at most this share of it.
 const SOFT_EDGE: (usize, f32) = (24, 0.1);
+
+/// A layer that is nowhere more opaque than half of this shows nothing.
+const FAINTEST_LAYER: u16 = 64;
 
 /// A value of a label image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -66,10 +69,18 @@ struct Paint {
 }
 
 impl Paint {
-    fn of([red, green, blue, alpha]: [u8; 4]) -> Self {
-        // An editor leaves anything under what is transparent.
-        let colour = if alpha == 0 { [0; 3] } else { [red, green, blue] };
-        Self { number: (colour == [colour[0]; 3]).then_some(colour[0].into()), colour }
+    /// `peak` is the greatest of each channel in the whole image.
+    fn of([red, green, blue, alpha]: [u16; 4], peak: [u16; 4]) -> Self {
+        // An editor leaves anything under what is transparent, and a whole layer may be half so.
+        let levels = if alpha > peak[3].max(FAINTEST_LAYER) / 2 { [red, green, blue] } else { [0; 3] };
+        let is_deep = peak[..3].iter().any(|&level| level > 255);
+        // Only a 16-bit level that is exactly an 8-bit one may pass for one of the plain values.
+        let narrow = |level: u16| match level % 257 {
+            _ if !is_deep => level as u8,
+            0 => (level >> 8) as u8,
+            _ => ((level >> 8) as u8 | 1).min(253),
+        };
+        Self { number: (levels == [levels[0]; 3]).then_some(levels[0]), colour: levels.map(narrow) }
     }
 
     fn grey(self) -> Option<u8> {
@@ -86,8 +97,15 @@ impl Paint {
 /// Neighbouring pixels of one paint, and how many they are. Labels are mostly long runs.
 type Runs = Vec<(Paint, u32)>;
 
-fn runs_of<T: Copy + PartialEq>(pixels: &[T], paint: impl Fn(T) -> Paint) -> Runs {
-    pixels.chunk_by(T::eq).map(|run| (paint(run[0]), run.len() as u32)).collect()
+/// `rgba` gives a pixel's levels, with an alpha of eight bits, and `place` its place in a palette.
+fn runs_of<T: Copy + PartialEq>(pixels: &[T], rgba: impl Fn(T) -> [u16; 4], place: impl Fn(T) -> Option<u16>) -> Runs {
+    let runs: Vec<_> = pixels.chunk_by(T::eq).map(|run| (run[0], run.len() as u32)).collect();
+    let peak = [0, 1, 2, 3].map(|channel| runs.iter().map(|run| rgba(run.0)[channel]).max().unwrap_or(0));
+    let paint = |pixel| {
+        let paint = Paint::of(rgba(pixel), peak);
+        Paint { number: place(pixel).or(paint.number), ..paint }
+    };
+    runs.into_iter().map(|(pixel, length)| (paint(pixel), length)).collect()
 }
 
 /// A PNG with a palette, whose places other decoders turn into colours.
@@ -102,24 +120,26 @@ fn read_indexed(bytes: &[u8]) -> Option<Runs> {
     let places: Vec<_> =
         packed.chunks(frame.line_size).flat_map(|row| (0..frame.width as usize).map(move |x| place(row, x))).collect();
     let (colours, alphas) = (info.palette.as_deref()?.as_chunks::<3>().0, info.trns.as_deref().unwrap_or_default());
-    Some(runs_of(&places, |place| {
+    let rgba = |place: u8| {
         let [red, green, blue] = colours.get(usize::from(place)).copied().unwrap_or_default();
-        Paint {
-            number: Some(place.into()),
-            ..Paint::of([red, green, blue, *alphas.get(usize::from(place)).unwrap_or(&255)])
-        }
-    }))
+        [red, green, blue, *alphas.get(usize::from(place)).unwrap_or(&255)].map(u16::from)
+    };
+    Some(runs_of(&places, rgba, |place| Some(place.into())))
 }
 
 fn read_runs(bytes: &[u8]) -> Result<(Runs, Size, Orientation), Box<dyn Error>> {
     let (decoder, size, orientation) = open_image(bytes, None)?;
-    let grey = |level: u16| Paint { number: Some(level), colour: [level.min(255) as u8; 3] };
+    let grey = |level: u16| [level, level, level, 255];
     let runs = match read_indexed(bytes) {
         Some(runs) => runs,
         None => match DynamicImage::from_decoder(decoder)? {
-            DynamicImage::ImageLuma8(levels) => runs_of(&levels, |level| grey(level.into())),
-            DynamicImage::ImageLuma16(levels) => runs_of(&levels, grey),
-            other => runs_of(other.into_rgba8().as_chunks().0, Paint::of),
+            DynamicImage::ImageLuma8(levels) => runs_of(&levels, |level| grey(level.into()), |_| None),
+            DynamicImage::ImageLuma16(levels) => runs_of(&levels, grey, |_| None),
+            deep if deep.color().bytes_per_pixel() > deep.color().channel_count() => {
+                let rgba = |[red, green, blue, alpha]: [u16; 4]| [red, green, blue, alpha >> 8];
+                runs_of(deep.into_rgba16().as_chunks().0, rgba, |_| None)
+            }
+            other => runs_of(other.into_rgba8().as_chunks().0, |rgba| rgba.map(u16::from), |_| None),
         },
     };
     Ok((runs, orientation.turn(size), orientation))
@@ -129,8 +149,12 @@ impl Legend {
     /// Writes the upright labels of an image file, as this crate's four values.
     pub(super) fn read(&self, bytes: &[u8], labels: &mut GreyImage) -> Result<(), Box<dyn Error>> {
         let (runs, size, orientation) = read_runs(bytes)?;
+        let is_jpeg = image::guess_format(bytes).is_ok_and(|format| format == ImageFormat::Jpeg);
+        if is_jpeg && !self.road.is_empty() {
+            return Err("JPEG changes the values that --road-value names; export the labels as PNG".into());
+        }
         let found: BTreeSet<_> = runs.iter().map(|(paint, _)| *paint).collect();
-        let plain = if self.road.is_empty() { Some(self.plain_meaning(&runs, &found)?) } else { None };
+        let plain = if self.road.is_empty() { Some(self.plain_meaning(&runs, &found, is_jpeg)?) } else { None };
         let meaning = |paint: Paint| match plain {
             _ if paint.is_in(&self.ignored) => IGNORED,
             _ if paint.is_in(&self.body) => BODY,
@@ -145,26 +169,26 @@ impl Legend {
     }
 
     /// How to read a label whose road is not named, if there is no doubt.
-    fn plain_meaning(&self, runs: &Runs, found: &BTreeSet<Paint>) -> Result<fn(Paint) -> u8, String> {
+    fn plain_meaning(&self, runs: &Runs, found: &BTreeSet<Paint>, is_jpeg: bool) -> Result<fn(Paint) -> u8, String> {
         let unnamed = || found.iter().filter(|paint| !paint.is_in(&self.ignored) && !paint.is_in(&self.body));
         let is_ours = |paint: &Paint| paint.grey().is_some_and(|grey| [ROAD, NOT_ROAD, BODY, IGNORED].contains(&grey));
         let is_binary = |paint: &Paint| matches!((paint.number, paint.colour), (Some(0), [0, 0, 0]) | (Some(1), _));
         let count = |levels: RangeInclusive<u8>| {
             runs.iter().filter(|run| levels.contains(&run.0.colour[0])).map(|run| run.1).sum::<u32>() as f32
         };
+        let bright = found.iter().filter(|paint| paint.colour[0] >= 128).count();
         if unnamed().all(is_ours) {
             Ok(|paint| paint.colour[0])
         } else if unnamed().all(is_binary) {
             Ok(|paint| if paint.number == Some(1) { ROAD } else { NOT_ROAD })
         } else if unnamed().all(|paint| paint.grey().is_some())
-            && found.iter().filter(|paint| paint.colour[0] >= 128).count() >= SOFT_EDGE.0 / 2
-            && found.len() >= SOFT_EDGE.0
+            && (is_jpeg && bright > 0 || bright >= SOFT_EDGE.0 / 2 && found.len() >= SOFT_EDGE.0)
             && count(32..=223) < SOFT_EDGE.1 * count(0..=255)
         {
             Ok(|paint| if paint.colour[0] >= 128 { ROAD } else { NOT_ROAD })
         } else {
             let name = |paint: &Paint| match (paint.number, LabelValue::Colour(paint.colour)) {
-                (Some(number), _) if paint.grey().map(u16::from) == paint.number => number.to_string(),
+                (Some(number), _) if number > 255 || paint.grey().map(u16::from) == paint.number => number.to_string(),
                 (Some(number), colour) => format!("{number} ({colour})"),
                 (None, colour) => colour.to_string(),
             };

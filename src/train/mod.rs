@@ -2,6 +2,7 @@
 
 mod adapt;
 mod backward;
+mod census;
 mod dataset;
 mod evaluate;
 mod fit;

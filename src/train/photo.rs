@@ -6,6 +6,7 @@ use image::imageops::{self, FilterType};
 use rand::{RngExt, SeedableRng};
 
 use super::Random;
+use super::census::Census;
 use super::dataset::LabelledSet;
 use crate::Result;
 use crate::frame::{FrameBuffer, GreyImage, PixelFormat, Size, nearest_pixel};
@@ -56,6 +57,15 @@ impl Photo {
         let (mut rgb, mut labels) = Default::default();
         set.read(index, &mut rgb, &mut labels)?;
         Ok(Self::new(&rgb, &labels))
+    }
+
+    /// Why the labels of a set's photos cannot be meant as they were read.
+    pub fn doubt<'a>(photos: impl IntoIterator<Item = &'a Self>) -> Option<&'static str> {
+        let mut census = Census::default();
+        for Self { width, height, pixels, .. } in photos {
+            census.add(*width, *height, |x, y| pixels[y * width + x][3]);
+        }
+        census.doubt()
     }
 
     pub fn render(seed: u64) -> Self {

@@ -1,5 +1,6 @@
 use std::fs::File;
 
+use image::codecs::jpeg::JpegEncoder;
 use image::{GrayImage, ImageBuffer, Luma, Rgb, RgbImage, Rgba, RgbaImage};
 use roadseg::frame::{FrameBuffer, GreyImage};
 use roadseg::scene::Scene;
@@ -95,9 +96,22 @@ fn labels_are_read_as_people_make_them() {
     is_read("");
     RgbaImage::from_fn(320, 180, |x, y| Rgba([255, 255, 255, 255 * u8::from(is_road(x, y))])).save(&path).unwrap();
     is_read("");
+    let soft = image::imageops::blur(&grey(255, 0), 2.0);
+    RgbaImage::from_fn(320, 180, |x, y| Rgba([255, 255, 255, soft[(x, y)][0] / 2])).save(&path).unwrap();
+    is_read("");
+    ImageBuffer::from_fn(320, 180, |x, y| Luma([257 * u16::from(soft[(x, y)][0])])).save(&path).unwrap();
+    is_read("");
+    ImageBuffer::from_fn(320, 180, |x, y| Rgb([u16::from(is_road(x, y)); 3])).save(&path).unwrap();
+    is_read("");
+    grey(255, 0).write_with_encoder(JpegEncoder::new_with_quality(File::create(&path).unwrap(), 100)).unwrap();
+    is_read("");
+    folder.roadseg("eval drive --road-value 255").refused(1, &["JPEG", "PNG"]);
     palette(&[0, 0, 0, 128, 0, 0], 1);
     is_read("");
 
+    ImageBuffer::from_fn(320, 180, |x, y| Luma([if is_road(x, y) { 7000u16 } else { 26001 }])).save(&path).unwrap();
+    folder.roadseg("eval drive").refused(1, &["7000, 26001", "--road-value"]);
+    is_read("--road-value 7000");
     palette(&[70, 70, 70, 0, 0, 142, 128, 64, 128], 2);
     folder.roadseg("eval drive").refused(1, &["f0.png", "2 (#804080)", "--road-value"]);
     ["--road-value 2", "--road-value #804080", "--road-value 128,64,128 --road-value 1"].into_iter().for_each(is_read);
@@ -119,4 +133,27 @@ fn every_mismatched_name_and_size_is_listed() {
     let words = ["frames/f3.png", "labels/f3_mask.png", "labels/f1.png (100x50 for 320x180)", "labels/f2.png"];
     folder.roadseg("fit drive --out my.toml").refused(1, &words);
     Folder::with_drive(3).roadseg("fit drive --out my.toml --road-value 9").refused(1, &["no road"]);
+}
+
+#[test]
+fn labels_that_cannot_be_meant_adapt_nothing() {
+    let folder = Folder::with_drive(3);
+    let inverted = "drive --road-value 0";
+    folder.roadseg(&format!("fit {inverted} --out my.toml")).refused(1, &["road at the top"]);
+    assert!(folder.roadseg(&format!("eval {inverted}")).expect(0).stderr.contains("road at the top"));
+    folder.roadseg(&format!("fit {inverted} --road-value 255 --road-value 64 --out my.toml")).refused(1, &["everything"]);
+    folder.roadseg("fit drive/frames --out my.toml").refused(1, &["both frames/ and labels/"]);
+}
+
+#[test]
+fn the_set_of_a_camera_that_hangs_upside_down_is_turned() {
+    let folder = Folder::with_drive(2);
+    let upright = score(&folder, "drive");
+    for part in ["drive/frames", "drive/labels"] {
+        for path in folder.names(part).iter().map(|name| folder.path(&format!("{part}/{name}"))) {
+            image::open(&path).unwrap().rotate180().save(&path).unwrap();
+        }
+    }
+    folder.write("hanging.toml", "source.upside_down = true");
+    assert_eq!(score(&folder, "drive --config hanging.toml"), upright);
 }
