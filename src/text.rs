@@ -18,6 +18,8 @@ pub(crate) fn read_text(path: &Path) -> io::Result<String> {
 
 /// YAML as a tree.
 pub(crate) fn parse_yaml(text: &str) -> Result<serde_json::Value, String> {
-    let first_line = |cause: serde_saphyr::Error| cause.to_string().lines().next().unwrap_or_default().to_string();
+    let first_line = |cause: serde_saphyr::Error| {
+        cause.render_with_formatter(&serde_saphyr::UserMessageFormatter).lines().next().unwrap_or_default().to_string()
+    };
     serde_saphyr::from_str(text).map_err(|cause| format!("it is not valid YAML: {}", first_line(cause)))
 }

@@ -79,7 +79,7 @@ _roadseg() {
             return 0
             ;;
         roadseg__subcmd__bench)
-            opts="-v -h --size --format --frames --budget-ms --json --config --model --fps --topic --calibration --camera --lens --calibration-size --fov --verbose --help"
+            opts="-v -h --size --format --frames --budget-ms --json --topic --config --model --fps --calibration --camera --lens --calibration-size --fov --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -101,6 +101,10 @@ _roadseg() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --topic)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --config)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -110,10 +114,6 @@ _roadseg() {
                     return 0
                     ;;
                 --fps)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --topic)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -145,7 +145,7 @@ _roadseg() {
             return 0
             ;;
         roadseg__subcmd__calibrate)
-            opts="-v -h --board --square --fisheye --mount --height --out --size --upside-down --overwrite --config --model --fps --topic --calibration --camera --lens --calibration-size --fov --verbose --help"
+            opts="-v -h --board --square --fisheye --mount --height --out --size --upside-down --overwrite --topic --config --model --fps --calibration --camera --lens --calibration-size --fov --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -175,6 +175,10 @@ _roadseg() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --topic)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --config)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -184,10 +188,6 @@ _roadseg() {
                     return 0
                     ;;
                 --fps)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --topic)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -233,7 +233,7 @@ _roadseg() {
             return 0
             ;;
         roadseg__subcmd__eval)
-            opts="-v -h --stills --json --worst --worst-count --overwrite --config --model --fps --topic --calibration --camera --lens --calibration-size --fov --road-value --vehicle-value --ignore-value --verbose --help"
+            opts="-v -h --stills --json --worst --worst-count --overwrite --config --model --fps --calibration --camera --lens --calibration-size --fov --road-value --vehicle-value --ignore-value --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -256,10 +256,6 @@ _roadseg() {
                     return 0
                     ;;
                 --fps)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --topic)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -303,7 +299,7 @@ _roadseg() {
             return 0
             ;;
         roadseg__subcmd__fit)
-            opts="-v -h --out --from-scratch --steps --seed --overwrite --config --model --fps --topic --calibration --camera --lens --calibration-size --fov --road-value --vehicle-value --ignore-value --verbose --help"
+            opts="-v -h --out --from-scratch --steps --seed --overwrite --config --model --fps --calibration --camera --lens --calibration-size --fov --road-value --vehicle-value --ignore-value --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -330,10 +326,6 @@ _roadseg() {
                     return 0
                     ;;
                 --fps)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --topic)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -489,7 +481,7 @@ _roadseg() {
             return 0
             ;;
         roadseg__subcmd__run)
-            opts="-v -h --stills --realtime --replay --frames --size --format --upside-down --config --model --fps --topic --calibration --camera --lens --calibration-size --fov --masks --probability --report --overlay --record --mcap --ros2 --view --summary --overwrite --verbose --help"
+            opts="-v -h --stills --realtime --replay --frames --size --format --upside-down --topic --config --model --fps --calibration --camera --lens --calibration-size --fov --masks --probability --report --overlay --record --mcap --ros2 --view --summary --overwrite --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -507,6 +499,10 @@ _roadseg() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --topic)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --config)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -516,10 +512,6 @@ _roadseg() {
                     return 0
                     ;;
                 --fps)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --topic)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

@@ -37,11 +37,11 @@ complete -c roadseg -n "__fish_roadseg_needs_command" -f -a "help" -d 'Print thi
 complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l frames -d 'Stop after this many frames' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l size -d 'Size of the demo, of a camera\'s frames or of a pipe\'s raw frames' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l format -d 'Format of a camera\'s frames or of a pipe\'s raw frames: yuyv, nv12, mjpeg, yuv420, yuv422, uyvy, rgb, bgr, grey' -r
+complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l topic -d 'The image topic of a bag that has several' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l config -d 'Settings file (TOML); flags override it' -r -F
 complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l model -d 'The road model' -r -f -a "full\t'Road and not-road mixtures, with fused cues and context'
 stanley\t'The 2005 method: whatever has the colour of the patch ahead'"
 complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l fps -d 'Frames per second to ask of a camera, or to assume of a source that has no rate [default: 30]' -r
-complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l topic -d 'The image topic of a bag that has several' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l calibration -d 'Camera file: ROS, OpenCV, Kalibr or KITTI. With a [mount] in the settings, it gives metres' -r -F
 complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l camera -d 'Which camera, where the file holds several' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l lens -d 'The lens model, where the file does not say' -r -f -a "pinhole\t'Radial and tangential distortion: `plumb_bob`, `rational_polynomial` or `radtan`'
@@ -55,7 +55,7 @@ complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l overlay -d 'Vide
 complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l record -d 'Keep the frames and their stamps, to replay them later; the file survives a power cut' -r -F
 complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l mcap -d 'The ROS 2 messages, as a bag for `ros2 bag play`' -r -F
 complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l view -d 'Serve a page to watch the node and set it up. Any address but 127.0.0.1 needs the token that is printed' -r
-complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l summary -d 'File for the closing counts as JSON, with whether the whole source was read' -r -F
+complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l summary -d 'File for the closing counts as JSON, with whether a signal or a failed output cut the run short' -r -F
 complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l stills -d 'Treat each image as unrelated to the last'
 complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l realtime -d 'Play a recording at its own pace, as if live: the newest frame wins'
 complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l replay -d 'Take a pipe for a recording: the sender waits, and no frame is dropped'
@@ -70,7 +70,6 @@ complete -c roadseg -n "__fish_roadseg_using_subcommand eval" -l config -d 'Sett
 complete -c roadseg -n "__fish_roadseg_using_subcommand eval" -l model -d 'The road model' -r -f -a "full\t'Road and not-road mixtures, with fused cues and context'
 stanley\t'The 2005 method: whatever has the colour of the patch ahead'"
 complete -c roadseg -n "__fish_roadseg_using_subcommand eval" -l fps -d 'Frames per second to ask of a camera, or to assume of a source that has no rate [default: 30]' -r
-complete -c roadseg -n "__fish_roadseg_using_subcommand eval" -l topic -d 'The image topic of a bag that has several' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand eval" -l calibration -d 'Camera file: ROS, OpenCV, Kalibr or KITTI. With a [mount] in the settings, it gives metres' -r -F
 complete -c roadseg -n "__fish_roadseg_using_subcommand eval" -l camera -d 'Which camera, where the file holds several' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand eval" -l lens -d 'The lens model, where the file does not say' -r -f -a "pinhole\t'Radial and tangential distortion: `plumb_bob`, `rational_polynomial` or `radtan`'
@@ -92,7 +91,6 @@ complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l config -d 'Setti
 complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l model -d 'The road model' -r -f -a "full\t'Road and not-road mixtures, with fused cues and context'
 stanley\t'The 2005 method: whatever has the colour of the patch ahead'"
 complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l fps -d 'Frames per second to ask of a camera, or to assume of a source that has no rate [default: 30]' -r
-complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l topic -d 'The image topic of a bag that has several' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l calibration -d 'Camera file: ROS, OpenCV, Kalibr or KITTI. With a [mount] in the settings, it gives metres' -r -F
 complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l camera -d 'Which camera, where the file holds several' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l lens -d 'The lens model, where the file does not say' -r -f -a "pinhole\t'Radial and tangential distortion: `plumb_bob`, `rational_polynomial` or `radtan`'
@@ -117,11 +115,11 @@ bgr\t'One plane of B, G, R'
 grey\t'One plane of brightness'"
 complete -c roadseg -n "__fish_roadseg_using_subcommand bench" -l frames -d 'The number of frames [default: ten seconds\' worth]' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand bench" -l budget-ms -d 'Exit with status 1 if more than one frame in a hundred is later than this, or dropped' -r
+complete -c roadseg -n "__fish_roadseg_using_subcommand bench" -l topic -d 'The image topic of a bag that has several' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand bench" -l config -d 'Settings file (TOML); flags override it' -r -F
 complete -c roadseg -n "__fish_roadseg_using_subcommand bench" -l model -d 'The road model' -r -f -a "full\t'Road and not-road mixtures, with fused cues and context'
 stanley\t'The 2005 method: whatever has the colour of the patch ahead'"
 complete -c roadseg -n "__fish_roadseg_using_subcommand bench" -l fps -d 'Frames per second to ask of a camera, or to assume of a source that has no rate [default: 30]' -r
-complete -c roadseg -n "__fish_roadseg_using_subcommand bench" -l topic -d 'The image topic of a bag that has several' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand bench" -l calibration -d 'Camera file: ROS, OpenCV, Kalibr or KITTI. With a [mount] in the settings, it gives metres' -r -F
 complete -c roadseg -n "__fish_roadseg_using_subcommand bench" -l camera -d 'Which camera, where the file holds several' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand bench" -l lens -d 'The lens model, where the file does not say' -r -f -a "pinhole\t'Radial and tangential distortion: `plumb_bob`, `rational_polynomial` or `radtan`'
@@ -137,11 +135,11 @@ complete -c roadseg -n "__fish_roadseg_using_subcommand calibrate" -l mount -d '
 complete -c roadseg -n "__fish_roadseg_using_subcommand calibrate" -l height -d 'The camera\'s height above the ground' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand calibrate" -l out -d 'The camera file (ROS YAML) to write, with a PNG of its errors beside it; or with --mount, the settings file' -r -F
 complete -c roadseg -n "__fish_roadseg_using_subcommand calibrate" -l size -d 'Size to ask of a camera; calibrate at the shape that you will run at' -r
+complete -c roadseg -n "__fish_roadseg_using_subcommand calibrate" -l topic -d 'The image topic of a bag that has several' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand calibrate" -l config -d 'Settings file (TOML); flags override it' -r -F
 complete -c roadseg -n "__fish_roadseg_using_subcommand calibrate" -l model -d 'The road model' -r -f -a "full\t'Road and not-road mixtures, with fused cues and context'
 stanley\t'The 2005 method: whatever has the colour of the patch ahead'"
 complete -c roadseg -n "__fish_roadseg_using_subcommand calibrate" -l fps -d 'Frames per second to ask of a camera, or to assume of a source that has no rate [default: 30]' -r
-complete -c roadseg -n "__fish_roadseg_using_subcommand calibrate" -l topic -d 'The image topic of a bag that has several' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand calibrate" -l calibration -d 'Camera file: ROS, OpenCV, Kalibr or KITTI. With a [mount] in the settings, it gives metres' -r -F
 complete -c roadseg -n "__fish_roadseg_using_subcommand calibrate" -l camera -d 'Which camera, where the file holds several' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand calibrate" -l lens -d 'The lens model, where the file does not say' -r -f -a "pinhole\t'Radial and tangential distortion: `plumb_bob`, `rational_polynomial` or `radtan`'

@@ -9,7 +9,7 @@ use tracing::{info, warn};
 use super::greys::{Grey, for_each_grey};
 use super::input::Input;
 use super::outputs::Outputs;
-use super::{Exit, SettingsArgs, terminal};
+use super::{BagArgs, Exit, SettingsArgs, terminal};
 use crate::calibrate::{Board, BoardView, HeadingFinder, calibrate, draw_sheet};
 use crate::error::check_range;
 use crate::frame::Size;
@@ -66,11 +66,13 @@ pub(super) struct CalibrateArgs {
     #[arg(long)]
     overwrite: bool,
     #[command(flatten)]
+    bag: BagArgs,
+    #[command(flatten)]
     settings: SettingsArgs,
 }
 
 pub(super) fn run(arguments: &CalibrateArgs) -> Result<Exit> {
-    let mut settings = arguments.settings.load()?;
+    let mut settings = arguments.bag.choose(arguments.settings.load()?);
     settings.source.size_px = arguments.size.or(settings.source.size_px);
     settings.source.upside_down |= arguments.upside_down;
     let input = Input::identify(arguments.photos.as_ref().or(arguments.mount.as_ref()).expect("clap requires one"))?;

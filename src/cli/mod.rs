@@ -74,9 +74,6 @@ struct SettingsArgs {
     /// Frames per second to ask of a camera, or to assume of a source that has no rate [default: 30]
     #[arg(long, value_name = "N")]
     fps: Option<f64>,
-    /// The image topic of a bag that has several
-    #[arg(long, value_name = "NAME")]
-    topic: Option<String>,
     /// Camera file: ROS, OpenCV, Kalibr or KITTI. With a [mount] in the settings, it gives metres
     #[arg(long, value_name = "FILE", help_heading = "Calibration")]
     calibration: Option<PathBuf>,
@@ -104,7 +101,6 @@ impl SettingsArgs {
     }
 
     fn override_flags(&self, mut settings: Settings) -> Result<Settings> {
-        settings.source.topic = self.topic.clone().or(settings.source.topic);
         settings.model.kind = self.model.unwrap_or(settings.model.kind);
         settings.source.rate_fps = self.fps.or(settings.source.rate_fps);
         let calibration = &mut settings.calibration;
@@ -117,6 +113,21 @@ impl SettingsArgs {
         calibration.size_px = self.calibration_size.or(calibration.size_px);
         settings.check()?;
         Ok(settings)
+    }
+}
+
+/// The flag of every command that reads bags.
+#[derive(Args)]
+struct BagArgs {
+    /// The image topic of a bag that has several
+    #[arg(long, value_name = "NAME")]
+    topic: Option<String>,
+}
+
+impl BagArgs {
+    fn choose(&self, mut settings: Settings) -> Settings {
+        settings.source.topic = self.topic.clone().or(settings.source.topic);
+        settings
     }
 }
 

@@ -5,6 +5,7 @@ use tracing::{debug, warn};
 
 use crate::ros::Parameter;
 use crate::settings::Settings;
+use crate::text::parse_yaml;
 use crate::{Error, Result};
 
 fn insert(table: &mut Table, name: &str, value: Value) {
@@ -39,8 +40,10 @@ pub(super) fn apply(settings: Settings, parameters: &[Parameter]) -> Result<Sett
         let is_near = name.split_once('.').is_some_and(|(first, _)| first == "mount" || ours.contains_key(first));
         match (is_setting(name), is_addressed) {
             (true, _) => {
-                let value =
-                    Value::try_from(value).map_err(|_| Error::Usage(format!("parameter {name} has no value")))?;
+                // A ROS parameter holds no list of lists, so one may come as text, as Nav2's footprint does.
+                let list = value.as_str().and_then(|text| parse_yaml(text).ok()).filter(|list| list.is_array());
+                let value = Value::try_from(list.as_ref().unwrap_or(value))
+                    .map_err(|_| Error::Usage(format!("parameter {name} has no value")))?;
                 insert(&mut table, name, value);
             }
             // rclcpp's own, which any node's file may have.
@@ -52,7 +55,10 @@ pub(super) fn apply(settings: Settings, parameters: &[Parameter]) -> Result<Sett
             (false, false) => debug!("parameter {name} is for another node"),
         }
     }
-    Settings::parse(&table.to_string()).map_err(|cause| Error::Usage(format!("ROS parameters: {cause}")))
+    let refuse = |cause: String| Error::Usage(format!("ROS parameters: {}", cause.trim().replace('\n', " ")));
+    // This names the key, where the text's reader would name a line that the user never wrote.
+    table.clone().try_into::<Settings>().map_err(|cause| refuse(cause.to_string()))?;
+    Settings::parse(&table.to_string()).map_err(|cause| refuse(cause.to_string()))
 }
 
 /// Every setting that has a value, but for fitted weights.

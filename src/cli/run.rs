@@ -1,6 +1,6 @@
 //! `roadseg run`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use tracing::{info, warn};
@@ -9,12 +9,12 @@ use super::driver::Driver;
 use super::input::{Input, Pace};
 use super::service::Service;
 use super::sinks::{OutputArgs, RosContext};
-use super::{Exit, SettingsArgs, closing, parameters, terminal, view};
-use crate::frame::Size;
+use super::{BagArgs, Exit, SettingsArgs, closing, parameters, terminal, view};
+use crate::frame::{FrameBuffer, Size, read_image};
 use crate::pipeline::{Node, NodeOptions};
 use crate::ros::{Graph, RosArguments};
 use crate::settings::Settings;
-use crate::source::{OnGraph, Paced, Source, SourceFormat};
+use crate::source::{Looped, OnGraph, Paced, Source, SourceFormat};
 use crate::{Error, Result};
 
 /// Find the road in the frames of a camera, a video, images, a ROS 2 topic or bag, or the demo
@@ -55,6 +55,8 @@ pub(super) struct RunArgs {
     #[arg(long)]
     upside_down: bool,
     #[command(flatten)]
+    bag: BagArgs,
+    #[command(flatten)]
     settings: SettingsArgs,
     #[command(flatten)]
     outputs: OutputArgs,
@@ -68,14 +70,14 @@ impl RunArgs {
         settings.source.size_px = self.size.or(settings.source.size_px);
         settings.source.format = self.format.or(settings.source.format);
         settings.source.upside_down |= self.upside_down;
-        Ok(settings)
+        Ok(self.bag.choose(settings))
     }
 
     fn check_flags(&self, input: &Input) -> Result<()> {
         if (self.size.is_some() || self.format.is_some()) && input.has_own_layout() {
             return Err(Error::Usage("--size and --format apply to cameras and pipes; this source has its own".into()));
         }
-        if self.settings.topic.is_some() && !matches!(input, Input::Bag(_)) {
+        if self.bag.topic.is_some() && !matches!(input, Input::Bag(_)) {
             return Err(Error::Usage("--topic applies to bags; a live topic is given as ros2:/topic".into()));
         }
         Ok(())
@@ -88,6 +90,13 @@ impl RunArgs {
             () => Pace::Natural,
         }
     }
+}
+
+/// One photo without end, to set up on.
+fn hold_still(path: &Path, settings: &Settings) -> Result<Box<dyn Source>> {
+    let mut picture = FrameBuffer::default();
+    read_image(path, &mut picture)?;
+    Ok(Box::new(Looped::new(vec![picture], settings.source.fps())))
 }
 
 pub(super) fn run(arguments: &RunArgs, ros_words: &[String]) -> Result<Exit> {
@@ -104,7 +113,12 @@ pub(super) fn run(arguments: &RunArgs, ros_words: &[String]) -> Result<Exit> {
 
     let joins = arguments.outputs.ros2 || matches!(input, Input::Topic(_));
     let graph = joins.then(|| Graph::join(&ros, &settings.ros2, &parameters::shown(&settings))).transpose()?;
-    let mut source = input.open_on(graph.as_ref(), &settings, arguments.pace())?;
+    let mut source = match &input {
+        Input::Images(paths) if paths.len() == 1 && arguments.outputs.is_only_viewed() => {
+            hold_still(&paths[0], &settings)?
+        }
+        _ => input.open_on(graph.as_ref(), &settings, arguments.pace())?,
+    };
     let is_recording = !source.info().live;
     if arguments.pace() == Pace::Realtime && is_recording {
         source = Box::new(Paced::new(source));

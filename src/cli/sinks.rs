@@ -50,7 +50,7 @@ pub(super) struct OutputArgs {
     /// Serve a page to watch the node and set it up. Any address but 127.0.0.1 needs the token that is printed
     #[arg(long, value_name = "ADDR", num_args = 0..=1, default_missing_value = view::USUAL_ADDRESS)]
     pub view: Option<view::Address>,
-    /// File for the closing counts as JSON, with whether the whole source was read
+    /// File for the closing counts as JSON, with whether a signal or a failed output cut the run short
     #[arg(long, value_name = "FILE")]
     pub summary: Option<PathBuf>,
     /// Replace the outputs of an earlier run

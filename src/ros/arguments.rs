@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use serde_json::Value;
+use tracing::warn;
 
 use super::names::Names;
 use crate::text::{parse_yaml, read_text};
@@ -96,7 +97,14 @@ impl RosArguments {
     fn read_file(&mut self, path: &str) -> Result<(), String> {
         let tree = parse_yaml(&read_text(path.as_ref()).map_err(|cause| cause.to_string())?)?;
         self.files.push(path.into());
-        if tree.is_null() { Ok(()) } else { self.read_level(&[], &tree) }
+        let before = self.parameters.len();
+        if !tree.is_null() {
+            self.read_level(&[], &tree)?;
+        }
+        if self.parameters.len() == before {
+            warn!("parameter file {path} has nothing for the node {}", self.names.node());
+        }
+        Ok(())
     }
 
     /// Keys down to `ros__parameters` spell a node's name, with `*` for one level and `**` for any number.

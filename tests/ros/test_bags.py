@@ -238,10 +238,10 @@ def test_the_batch_recipe_goes_past_a_bad_file_and_resumes(monkeypatch):
         Path(folder).mkdir()
         write_bag(f"{folder}/it's $a drive", camera())
     Path("bad.mcap").write_text("this is no bag")
-    Path("list").write_text("monday/it's $a drive\r\nbad.mcap\n\ntuesday/it's $a drive/\n")
+    Path("list").write_text("\ufeffmonday/it's $a drive\r\nbad.mcap\n\ntuesday/it's $a drive/\n")
 
-    def batch():
-        command = [ROOT / "launch/batch.sh", "list", "out", "--model", "stanley"]
+    def batch(*flags):
+        command = [ROOT / "launch/batch.sh", "list", "out", "--model", "stanley", *flags]
         return subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)
 
     first = batch()
@@ -254,3 +254,27 @@ def test_the_batch_recipe_goes_past_a_bad_file_and_resumes(monkeypatch):
     second = batch()
     assert second.returncode == 0 and "3 done, 0 damaged, 0 failed" in second.stdout, second
     assert all(file.stat().st_mtime_ns == at for file, at in written.items())
+
+    assert batch("--mcap", "road.mcap", "--probability=p", "--frames", "2").returncode == 0
+    assert [len(list(Path("out").glob(files))) for files in ("*/road.mcap", "*/p/*", "*/masks/*")] == [3, 6, 6]
+    assert batch().returncode == 0 and len(list(Path("out").glob("*/masks/*"))) == 60
+    assert "unexpected argument '--wrong'" in batch("--wrong").stdout
+
+
+def test_a_stamp_of_zero_is_a_time_unless_every_image_has_it():
+    for name, stamps, expected in [("simulated", [0, 10**8], [0, 10**8]), ("careless", [0, 0], STAMPS[:2])]:
+        with Writer(Path(name), version=9) as writer:
+            connection = writer.add_connection("/image", m.IMAGE, typestore=m.STORE)
+            for frame, stamp, logged in zip(m.drive(), stamps, STAMPS):
+                writer.write(connection, logged, m.STORE.serialize_cdr(m.image(frame, stamp), m.IMAGE))
+        replay(name)
+        assert [line["stamp_ns"] for line in read_report("report")] == expected
+
+
+def test_parameters_take_lists_as_text_and_say_what_is_wrong():
+    write_bag("bag", camera()[:1])
+    outline = "model.own_vehicle.polygon_fraction:='[[0, 1], [0, 0.9], [1, 0.9], [1, 1]]'"
+    assert replay("bag")[0][-3:].any() and not replay("bag", "--ros-args", "-p", outline)[0][-3:].any()
+    assert "`model.smoothing_s`" in run("run", "bag", "--ros-args", "-p", "model.smoothing_s:=0,7", status=2)
+    Path("other.yaml").write_text("other: {ros__parameters: {x: 1}}")
+    assert "nothing for the node /roadseg" in run("run", "bag", "--ros-args", "--params-file", "other.yaml")

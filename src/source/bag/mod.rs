@@ -11,7 +11,7 @@ pub use files::BagFiles;
 use super::ros::{Feed, ImageKind};
 use super::{Capture, Reading, Source, SourceInfo};
 use crate::ros::definition::Message;
-use crate::ros::messages::{CameraInfo, Odometry};
+use crate::ros::messages::{CameraInfo, Header, Odometry};
 use crate::ros::{Speedometer, camera_info};
 use crate::{Error, Result};
 use playlist::Playlist;
@@ -44,7 +44,9 @@ fn choose<'a>(channels: &'a [Channel], topic: Option<&str>) -> Result<(&'a Chann
     let names =
         images.iter().map(|(channel, _)| channel.topic.escape_debug().to_string()).collect::<Vec<_>>().join(", ");
     match (&images[..], topic) {
-        ([], _) => Err("holds no Image or CompressedImage messages".into()),
+        ([], _) => {
+            Err("holds no Image or CompressedImage messages of ROS 2; convert any of ROS 1 or Foxglove first".into())
+        }
         ([only], None) => Ok(*only),
         (_, None) => Err(format!("has several image topics; choose one with --topic: {names}")),
         (_, Some(topic)) => (images.iter().copied().find(|(channel, _)| absolute(&channel.topic) == absolute(topic)))
@@ -90,7 +92,10 @@ impl Bag {
                 CameraInfo::from_cdr(&record.bytes).iter().for_each(|info| feed.describe_camera(info))
             });
         }
-        bag.preview(images.topic.clone(), PREVIEW_IMAGES, |feed, record| feed.beat(record.logged_at));
+        bag.preview(images.topic.clone(), PREVIEW_IMAGES, |feed, record| {
+            feed.beat(record.logged_at);
+            Header::from_cdr(&record.bytes).iter().for_each(|header| feed.note_stamp(header));
+        });
         bag.playlist.rewind(&topics);
         Ok(bag)
     }

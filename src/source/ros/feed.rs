@@ -60,12 +60,23 @@ pub(crate) struct Feed {
     last_at: Option<Stamp>,
     steps_s: ArrayVec<f64, STEPS>,
     has_complained: bool,
+    /// Whether any image has had a stamp, so that zero is a time too, as at the start of a simulation.
+    has_stamps: bool,
 }
 
 impl Feed {
     pub fn new(topic: String, fps: Option<f64>) -> Self {
-        let (camera, unpacker, last_at, steps_s, has_complained) = Default::default();
-        Self { topic, camera, unpacker, given_period_s: fps.map(f64::recip), last_at, steps_s, has_complained }
+        let (camera, unpacker, last_at, steps_s, has_complained, has_stamps) = Default::default();
+        Self {
+            topic,
+            camera,
+            unpacker,
+            given_period_s: fps.map(f64::recip),
+            last_at,
+            steps_s,
+            has_complained,
+            has_stamps,
+        }
     }
 
     /// An unusable `CameraInfo` leaves no camera, and so no metres.
@@ -86,6 +97,10 @@ impl Feed {
             }
             self.steps_s.push(step_s.min(LONGEST_PERIOD_S));
         }
+    }
+
+    pub fn note_stamp(&mut self, header: &Header) {
+        self.has_stamps |= Stamp::from(&header.stamp) != Stamp(0);
     }
 
     pub fn period(&self) -> Duration {
@@ -109,8 +124,9 @@ impl Feed {
             Ok(message) => message,
             Err(cause) => return Reading::Damage(format!("a message on {} is dropped: {cause}", self.topic)),
         };
+        self.note_stamp(message.header());
         (picture.stamp, origin.stamp_source) = match Stamp::from(&message.header().stamp) {
-            Stamp(0) if came_at.0 > 0 => (came_at, StampSource::Arrival),
+            Stamp(0) if came_at.0 > 0 && !self.has_stamps => (came_at, StampSource::Arrival),
             stamp => (stamp, StampSource::Header),
         };
         let optical_frame = ArrayString::from(&message.header().frame_id).unwrap_or_default();
