@@ -1,6 +1,7 @@
-"""Everything that users call, timed beside its floor: tests/python.sh python benches/doors.py VIDEO [PART...]
+"""Everything that users call, timed beside its floor: tests/python.sh python benches/doors.py VIDEO BOARDS [PART...]
 
-The parts are `replay`, `sizes`, `sinks`, `paced`, `stuck` and `memory`. It needs ffmpeg and GNU time.
+BOARDS is a folder of JPEG photos of a 9x6 chessboard. The parts are `replay`, `sizes`, `sinks`, `paced`, `stuck`, `memory`
+and `offline`. It needs ffmpeg and GNU time.
 """
 
 import json
@@ -148,9 +149,27 @@ def memory() -> None:
     print(f"\nPeak memory, raw 720p to masks and a report: {int((FOLDER / 'peak').read_text()) * 1024 / 1e6:.0f} MB")
 
 
-VIDEO = Path(sys.argv[1]).resolve()
+def offline() -> None:
+    table("Offline | Seconds | Decoding its pictures alone")
+    for size, frames in [("320x240", 1000), ("1280x720", 300), ("3840x2160", 30)]:
+        (FOLDER / size / "frames").mkdir(parents=True)
+        make(f"{size}/frames/%d.jpg", size, frames, "-q:v 4")
+        call(f"{PROGRAM} run {size}/frames --masks {size}/labels")
+        decode = f"{FFMPEG} -i {size}/frames/%d.jpg -i {size}/labels/%d.png -map 0 -map 1 -f null -"
+        ours, floor = seconds(f"{PROGRAM} eval {size} --stills", decode)
+        print(f"| `eval`, {frames} frames of {size} | {ours:.2f} | {floor:.2f} |")
+    for size in ("640x360", "1280x720", "3840x2160"):
+        (FOLDER / size / "boards").mkdir(parents=True)
+        for number, photo in enumerate(sorted(BOARDS.glob("*.jpg")), 1):
+            call(f"{FFMPEG} -i {photo} -s {size} -q:v 2 {size}/boards/{number}.jpg")
+        calibrate = f"{PROGRAM} calibrate {size}/boards --board 9x6 --square 0.025 --out camera.yaml --overwrite"
+        ours, floor = seconds(calibrate, f"{FFMPEG} -i {size}/boards/%d.jpg -f null -")
+        print(f"| `calibrate`, {number} photos of {size} | {ours:.2f} | {floor:.2f} |")
+
+
+VIDEO, BOARDS = (Path(name).resolve() for name in sys.argv[1:3])
 with TemporaryDirectory() as folder:
     FOLDER = Path(folder)
-    for part in (replay, sizes, sinks, paced, stuck, memory):
-        if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
+    for part in (replay, sizes, sinks, paced, stuck, memory, offline):
+        if part.__name__ in sys.argv[3:] or not sys.argv[3:]:
             part()

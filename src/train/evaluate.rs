@@ -30,11 +30,9 @@ pub struct Evaluation {
 
 /// Scores `model` on `set` as a drive at `fps`, or with none as unrelated stills, and keeps the `worst` frames.
 pub fn evaluate(model: &mut RoadModel, set: &LabelledSet, fps: Option<f64>, worst: usize) -> Result<Evaluation> {
-    let (mut picture, mut labels, mut probability): (FrameBuffer, _, _) = Default::default();
     let (mut estimate, mut tally, mut mistakes) = (Estimate::default(), Tally::default(), Vec::<Mistake>::new());
-    let mut census = Census::default();
-    for index in 0..set.frames().len() {
-        set.read(index, &mut picture, &mut labels)?;
+    let (mut probability, mut census) = (GreyImage::default(), Census::default());
+    let mut score = |index: usize, (picture, labels): &mut (FrameBuffer, GreyImage)| -> Result<()> {
         census.add(labels.size().width(), labels.size().height(), |x, y| labels.at(x, y));
         picture.stamp = Stamp::from_seconds(fps.map_or(0.0, |fps| index as f64 / fps));
         if fps.is_none() || index == 0 {
@@ -42,14 +40,24 @@ pub fn evaluate(model: &mut RoadModel, set: &LabelledSet, fps: Option<f64>, wors
         }
         model.segment(&picture.frame(), &mut estimate)?;
         estimate.probability(&mut probability);
-        tally.add_probability(&probability, &labels);
-        let iou = tally.add(&estimate.mask, &labels);
+        tally.add_probability(&probability, labels);
+        let iou = tally.add(&estimate.mask, labels);
 
         let rank = mistakes.partition_point(|mistake| mistake.iou <= iou);
         if rank < worst {
-            mistakes.insert(rank, Mistake { index, iou, picture: colour_errors(&picture, &estimate.mask, &labels) });
+            mistakes.insert(rank, Mistake { index, iou, picture: colour_errors(picture, &estimate.mask, labels) });
             mistakes.truncate(worst);
         }
+        Ok(())
+    };
+    // Each frame is decoded while the last is scored.
+    let (count, mut current, mut next) = (set.frames().len(), Default::default(), Default::default());
+    let read = |index, (picture, labels): &mut _| if index < count { set.read(index, picture, labels) } else { Ok(()) };
+    read(0, &mut current)?;
+    for index in 0..count {
+        let (scored, was_read) = rayon::join(|| score(index, &mut current), || read(index + 1, &mut next));
+        scored.and(was_read)?;
+        std::mem::swap(&mut current, &mut next);
     }
     census.doubt().inspect(|doubt| warn!("{}: {doubt}", set.path.display()));
     let figures = tally.figures();

@@ -41,16 +41,21 @@ struct Overlap {
 
 impl Overlap {
     fn add(&mut self, mask: &[u8], labels: &[u8]) {
-        for (&marked, &label) in mask.iter().zip(labels) {
-            self.hit += u64::from(marked != 0 && label == ROAD);
-            self.false_road += u64::from(marked != 0 && label != ROAD && label != IGNORED);
-            self.missed += u64::from(marked == 0 && label == ROAD);
-        }
+        self.hit += count(mask, labels, |marked, label| (marked != 0) & (label == ROAD));
+        self.false_road += count(mask, labels, |marked, label| (marked != 0) & (label != ROAD) & (label != IGNORED));
+        self.missed += count(mask, labels, |marked, label| (marked == 0) & (label == ROAD));
     }
 
     fn iou(&self) -> Option<f64> {
         ratio(self.hit, self.hit + self.false_road + self.missed)
     }
+}
+
+/// The pairs of pixels that pass. Blocks are summed in bytes, which the compiler does many at a time.
+fn count(first: &[u8], second: &[u8], passes: impl Fn(u8, u8) -> bool) -> u64 {
+    let block =
+        |(first, second): (&[u8], &[u8])| first.iter().zip(second).map(|(&a, &b)| u8::from(passes(a, b))).sum::<u8>();
+    first.chunks(224).zip(second.chunks(224)).map(block).map(u64::from).sum()
 }
 
 fn ratio(part: u64, whole: u64) -> Option<f64> {
@@ -84,9 +89,8 @@ impl Tally {
         if let [Some(first), Some(last)] = rows.map(|pixel| Some(pixel? / width)) {
             self.far.add(&marked[..(first + (last - first) / 3) * width], truth);
         }
-        for (&marked, _) in marked.iter().zip(truth).filter(|(_, label)| **label == BODY) {
-            (self.body, self.leaked) = (self.body + 1, self.leaked + u64::from(marked != 0));
-        }
+        self.body += count(marked, truth, |_, label| label == BODY);
+        self.leaked += count(marked, truth, |marked, label| (marked != 0) & (label == BODY));
         self.recent.retain(|earlier| earlier.size() == mask.size());
         if let [first, second] = &self.recent[..] {
             let triples = first.pixels().iter().zip(second.pixels()).zip(marked);
@@ -102,9 +106,13 @@ impl Tally {
     /// Adds a probability image, for MaxF and the calibration error.
     pub fn add_probability(&mut self, probability: &GreyImage, labels: &GreyImage) {
         self.levels.resize(256, [0; 2]);
-        for (&level, &label) in probability.pixels().iter().zip(labels.pixels()).filter(|(_, label)| **label != IGNORED)
-        {
-            self.levels[usize::from(level)][usize::from(label == ROAD)] += 1;
+        for (levels, labels) in probability.pixels().chunks(32).zip(labels.pixels().chunks(32)) {
+            // Most blocks are sure and of one label, and count at once.
+            let is_even = count(levels, labels, |level, label| (level != levels[0]) | (label != labels[0])) == 0;
+            let (taken, weight) = if is_even { (1, levels.len()) } else { (levels.len(), 1) };
+            for (&level, &label) in levels.iter().zip(labels).take(taken).filter(|(_, label)| **label != IGNORED) {
+                self.levels[usize::from(level)][usize::from(label == ROAD)] += weight as u64;
+            }
         }
     }
 

@@ -141,7 +141,9 @@ fn labels_that_cannot_be_meant_adapt_nothing() {
     let inverted = "drive --road-value 0";
     folder.roadseg(&format!("fit {inverted} --out my.toml")).refused(1, &["road at the top"]);
     assert!(folder.roadseg(&format!("eval {inverted}")).expect(0).stderr.contains("road at the top"));
-    folder.roadseg(&format!("fit {inverted} --road-value 255 --road-value 64 --out my.toml")).refused(1, &["everything"]);
+    folder
+        .roadseg(&format!("fit {inverted} --road-value 255 --road-value 64 --out my.toml"))
+        .refused(1, &["everything"]);
     folder.roadseg("fit drive/frames --out my.toml").refused(1, &["both frames/ and labels/"]);
 }
 

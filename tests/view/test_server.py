@@ -3,11 +3,12 @@
 import http.client
 import json
 import socket
+import subprocess
 from contextlib import ExitStack
 from urllib.parse import urlsplit
 
 import pytest
-from program import run, until
+from program import PROGRAM, run, until
 
 DEMO = ("demo", "--realtime", "--size", "320x180")
 
@@ -55,6 +56,16 @@ def test_any_other_address_needs_its_own_token(start):
         assert ask(first.port, f"{path}?{first.query}")[0] == 200
         assert ask(first.port, f"{path}?{first.query}", Host="evil.example")[0] == 403
     assert ask(first.port, "/preview", "{}")[0] == 401
+
+
+def test_a_single_photo_stays_to_be_set_up_on(tmp_path):
+    run("run", "demo", "--size", "320x180", "--frames", 1, "--probability", tmp_path)
+    with subprocess.Popen([PROGRAM, "run", tmp_path / "000000.png", "--view"]) as node:
+        try:
+            until(lambda: json.loads(ask(7623, "/state")[1] or "{}").get("frames", 0) > 10)
+        finally:
+            node.terminate()
+    assert node.returncode == 0
 
 
 def test_requests_and_clients_are_limited(start):
