@@ -18,6 +18,7 @@ STORE.register(
 IMAGE, COMPRESSED, INFO = (f"sensor_msgs/msg/{name}" for name in ("Image", "CompressedImage", "CameraInfo"))
 ODOMETRY = "nav_msgs/msg/Odometry"
 MOUNT = ["--ros-args", "-p", "mount.height_m:=1.5", "-p", "mount.pitch_deg:=5"]
+PATIENT = ["--ros-args", "-p", "live.stale_after_ms:=5000"]
 START_NS = 1_700_000_000_123_456_789
 
 TOPICS = {

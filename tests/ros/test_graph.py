@@ -20,7 +20,6 @@ from program import ROOT, run, until
 
 DOMAINS = itertools.count(1)
 SCAN, LIMIT = m.TOPICS["/roadseg/scan_marking"], m.TOPICS["/roadseg/speed_limit"]
-PATIENT = ["--ros-args", "-p", "live.stale_after_ms:=5000"]
 
 
 @pytest.fixture
@@ -60,7 +59,7 @@ class Camera:
 def test_every_topic_decodes_and_all_300_masks_arrive(peer, start):
     inboxes = {name: peer.subscribe(name, kind) for name, kind in m.TOPICS.items()}
     mount = [*m.MOUNT, "-p", "mount.forward_m:=2", "-p", "ros2.publish_camera_transform:=true"]
-    node = start("demo", "--realtime", "--frames", 300, "--size", "640x480", "--ros2", *mount, *PATIENT)
+    node = start("demo", "--realtime", "--frames", 300, "--size", "640x480", "--ros2", *mount, *m.PATIENT)
     assert node.process.wait(60) == 0
     report, got = node.report(), {name.split("/")[-1]: inbox.all() for name, inbox in inboxes.items()}
 
@@ -135,7 +134,7 @@ def test_scans_stop_when_images_do_or_show_nothing(peer, start, topic, make):
 def test_a_frozen_subscriber_costs_the_others_no_mask_and_the_node_little_memory(peer, start):
     masks = peer.subscribe("/roadseg/mask", m.IMAGE, reliable=False)
     steady = peer.subscribe("/roadseg/mask", m.IMAGE)
-    node = start("demo", "--realtime", "--size", "640x480", "--ros2", *PATIENT)
+    node = start("demo", "--realtime", "--size", "640x480", "--ros2", *m.PATIENT)
     # Its lease is long, so the node cannot simply wait for it to expire.
     patient = os.environ | {
         "CYCLONEDDS_URI": "<Discovery><LeaseDuration>600s</LeaseDuration></Discovery>",
@@ -160,7 +159,7 @@ def test_a_frozen_subscriber_costs_the_others_no_mask_and_the_node_little_memory
 
 def test_messages_whose_sizes_lie_are_dropped_and_counted(peer, start):
     camera, health = Camera(peer), peer.subscribe("/diagnostics", m.TOPICS["/diagnostics"])
-    node = start("ros2:/camera/image_raw", "--ros2", *PATIENT)
+    node = start("ros2:/camera/image_raw", "--ros2", *m.PATIENT)
     camera.connect()
     frame = m.drive()[0]
     lies = [{"height": 181}, {"height": 90}, {"width": 321}, {"step": 0}, {"width": 2**32 - 1}, {"encoding": "32FC1"}]
@@ -206,7 +205,7 @@ def test_a_missing_topic_is_explained_and_a_wrong_one_refused(peer, start):
 def test_learning_follows_odometry_and_the_services(peer, start):
     camera, odometry = Camera(peer), peer.advertise("/odom", m.ODOMETRY)
     stanley = ["-p", "model.kind:=stanley", "-p", "model.half_life_s:=100", "-p", "ros2.odometry_topic:=odom"]
-    node = start("ros2:/camera/image_raw", *PATIENT, *stanley)
+    node = start("ros2:/camera/image_raw", *m.PATIENT, *stanley)
     camera.connect()
     odometry.wait_for_subscriber()
     red, blue = ((m.drive()[:4] * tint).astype(np.uint8) for tint in ([1, 0.4, 0.4], [0.4, 0.4, 1]))
