@@ -20,11 +20,6 @@ impl GreyImage {
         &mut self.pixels
     }
 
-    /// Becomes a copy of `other`, reusing its own memory.
-    pub fn copy_from(&mut self, other: &Self) {
-        self.reshape(other.size).copy_from_slice(&other.pixels);
-    }
-
     /// The size.
     pub fn size(&self) -> Size {
         self.size

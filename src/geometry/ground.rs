@@ -71,7 +71,7 @@ impl Ground {
     }
 
     /// Becomes a copy of `other`, reusing its own memory.
-    pub fn copy_from(&mut self, other: &Self) {
+    pub(crate) fn copy_from(&mut self, other: &Self) {
         let (mut rays, mut cells) = (std::mem::take(&mut self.rays), std::mem::take(&mut self.cells));
         rays.clone_from(&other.rays);
         cells.clone_from(&other.cells);

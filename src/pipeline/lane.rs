@@ -42,6 +42,11 @@ pub(super) fn lane<T: Default>(depth: usize, newest_wins: bool) -> (Inlet<T>, Ou
 }
 
 impl<T> Inlet<T> {
+    /// How many buffers the lane owns.
+    pub fn buffers(&self) -> usize {
+        self.empty.capacity().get()
+    }
+
     /// The buffer that the next send hands over. It holds whatever it held last.
     pub fn slot(&mut self) -> &mut T {
         self.filling.get_or_insert_with(|| self.empty.try_pop().expect("one buffer is always free"))

@@ -11,6 +11,7 @@ mod publisher;
 mod rhythm;
 pub(crate) mod scheduling;
 mod settings;
+mod shelf;
 mod summary;
 mod worker;
 

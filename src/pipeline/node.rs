@@ -82,7 +82,7 @@ impl Node {
         let (perceived_inlet, perceived_outlet) = lane(1, info.live);
         let has_mount = options.has_mount;
         node.spawn("publisher", Role::Core, move |shared| {
-            Publisher { feeds, timings: timing_producer, has_mount, shared }.run(perceived_outlet);
+            Publisher::new(feeds, timing_producer, has_mount, shared).run(perceived_outlet);
             Ok(())
         })?;
         node.spawn("perception", Role::Core, move |shared| {

@@ -10,10 +10,10 @@ use super::lane::{Inlet, Outlet};
 use super::rhythm::Rhythm;
 use super::{POLL_PERIOD, Shared};
 use crate::Result;
-use crate::frame::Frame;
+use crate::frame::{Frame, FrameBuffer};
 use crate::road::{Estimate, RoadModel};
-use crate::sink::{Publication, Status};
-use crate::source::Telemetry;
+use crate::sink::Status;
+use crate::source::{Origin, Telemetry};
 
 /// What the perception thread runs: a [`RoadModel`], or a closure around one.
 pub trait Perception: Send {
@@ -41,7 +41,10 @@ impl<F: FnMut(&Frame, &mut Estimate) -> Result<()> + Send> Perception for F {
 /// A result on its way to the publisher.
 #[derive(Default)]
 pub(super) struct Perceived {
-    pub publication: Publication,
+    pub status: Status,
+    pub origin: Origin,
+    pub estimate: Estimate,
+    pub picture: FrameBuffer,
     pub handed_over_at: Option<Instant>,
     /// From capture to frame in hand.
     pub waited: Duration,
@@ -66,7 +69,7 @@ pub(super) fn run(
         };
         handed_over_at.iter().for_each(|&at| rhythm.beat(at));
         let (started, result, frame) = (Instant::now(), inlet.slot(), capture.picture.frame());
-        let Publication { status, origin, estimate, picture } = &mut result.publication;
+        let Perceived { status, origin, estimate, picture, .. } = result;
         perception.prepare(&capture.origin.telemetry)?;
         trace_span!("segment").in_scope(|| perception.segment(&frame, estimate))?;
         *status = Status {

@@ -11,9 +11,10 @@ use tracing::trace_span;
 use super::Shared;
 use super::lane::{Inlet, Outlet};
 use super::perception::Perceived;
+use super::shelf::Shelf;
 use super::summary::Timing;
-use crate::frame::Stamp;
-use crate::road::State;
+use crate::frame::{FrameBuffer, Stamp};
+use crate::road::{Estimate, State};
 use crate::sink::{Needs, Publication, Status};
 
 /// The way to one sink's worker.
@@ -27,22 +28,6 @@ pub(super) struct Feed {
 }
 
 impl Feed {
-    /// The last sink to need a part takes the part itself, and leaves its old buffer.
-    fn fill(&mut self, from: &mut Publication, is_last: bool) {
-        let slot = self.inlet.slot();
-        slot.origin.copy_from(&from.origin);
-        match self.needs {
-            Needs::Status => {}
-            _ if is_last => std::mem::swap(&mut slot.estimate, &mut from.estimate),
-            _ => slot.estimate.copy_from(&from.estimate),
-        }
-        match self.needs {
-            Needs::Picture if is_last => std::mem::swap(&mut slot.picture, &mut from.picture),
-            Needs::Picture => slot.picture.copy_from(&from.picture.frame()),
-            _ => {}
-        }
-    }
-
     fn send(&mut self, status: Status, shared: &Shared) {
         self.inlet.slot().status = status;
         let dropped = self.inlet.dropped;
@@ -51,14 +36,27 @@ impl Feed {
     }
 }
 
-pub(super) struct Publisher<'a> {
-    pub feeds: Vec<Feed>,
-    pub timings: HeapProd<Timing>,
-    pub has_mount: bool,
-    pub shared: &'a Shared,
+/// The next publication of each sink that wants one, and reads `part` of it.
+fn slots(feeds: &mut [Feed], part: Needs) -> impl Iterator<Item = &mut Publication> {
+    feeds.iter_mut().filter(move |feed| feed.is_wanted && feed.needs >= part).map(|feed| feed.inlet.slot())
 }
 
-impl Publisher<'_> {
+pub(super) struct Publisher<'a> {
+    feeds: Vec<Feed>,
+    estimates: Shelf<Estimate>,
+    pictures: Shelf<FrameBuffer>,
+    timings: HeapProd<Timing>,
+    has_mount: bool,
+    shared: &'a Shared,
+}
+
+impl<'a> Publisher<'a> {
+    pub fn new(feeds: Vec<Feed>, timings: HeapProd<Timing>, has_mount: bool, shared: &'a Shared) -> Self {
+        let held = |part| feeds.iter().filter(|feed| feed.needs >= part).map(|feed| feed.inlet.buffers()).sum();
+        let (estimates, pictures) = (Shelf::new(held(Needs::Estimate)), Shelf::new(held(Needs::Picture)));
+        Self { feeds, estimates, pictures, timings, has_mount, shared }
+    }
+
     pub fn run(mut self, mut outlet: Outlet<Perceived>) {
         let had_sinks = !self.feeds.is_empty();
         let (mut last, mut last_at) = (Status::default(), Instant::now());
@@ -88,42 +86,35 @@ impl Publisher<'_> {
     }
 
     fn publish(&mut self, result: &mut Perceived) -> Status {
-        let (publication, last) = (&mut result.publication, self.feeds.iter().rposition(|feed| feed.is_wanted));
-        // A frame takes longer to copy than a mask, so sinks that need one come last.
-        for (place, feed) in
-            self.feeds.iter_mut().enumerate().filter(|(_, feed)| feed.is_wanted && feed.needs < Needs::Picture)
-        {
-            feed.fill(publication, last == Some(place));
+        for slot in slots(&mut self.feeds, Needs::Status) {
+            slot.origin.copy_from(&result.origin);
         }
-        let latency = publication.origin.captured_at.map_or(Duration::ZERO, |at| at.elapsed());
-        let status = self.completed(Status { latency, ..publication.status });
-        for (place, feed) in self.feeds.iter_mut().enumerate().filter(|(_, feed)| feed.is_wanted) {
-            if feed.needs == Needs::Picture {
-                feed.fill(publication, last == Some(place));
-            }
-            feed.send(status, self.shared);
-        }
+        let slots_for_masks = slots(&mut self.feeds, Needs::Estimate).map(|slot| &mut slot.estimate);
+        self.estimates.share(&mut result.estimate, slots_for_masks);
+        self.pictures.share(&mut result.picture, slots(&mut self.feeds, Needs::Picture).map(|slot| &mut slot.picture));
+        let latency = result.origin.captured_at.map_or(Duration::ZERO, |at| at.elapsed());
+        let status = self.send(Status { latency, ..result.status });
         self.shared.published.fetch_add(1, Relaxed);
         // A full ring loses a sample, and never a mask.
         let _ = self.timings.try_push(Timing { waited: result.waited, segment: status.segment, latency });
         status
     }
 
-    fn completed(&self, status: Status) -> Status {
-        let clearance = status.clearance.or(self.has_mount.then(Default::default));
-        Status { clearance, dropped: self.shared.dropped(), damaged: self.shared.damaged.load(Relaxed), ..status }
+    /// Completes the status, and hands it over with whatever the slots hold.
+    fn send(&mut self, status: Status) -> Status {
+        let (shared, clearance) = (self.shared, status.clearance.or(self.has_mount.then(Default::default)));
+        let status = Status { clearance, dropped: shared.dropped(), damaged: shared.damaged.load(Relaxed), ..status };
+        self.feeds.iter_mut().filter(|feed| feed.is_wanted).for_each(|feed| feed.send(status, shared));
+        status
     }
 
     fn announce_stale(&mut self, last: Status, silence: Duration) {
         let stamp = Stamp(last.stamp.0.saturating_add(silence.as_nanos() as i64));
         let clearance = last.clearance.map(|_| Default::default());
-        let status = self.completed(Status { stamp, size: last.size, clearance, ..Status::default() });
-        for feed in self.feeds.iter_mut().filter(|feed| feed.is_wanted) {
-            if feed.needs >= Needs::Estimate {
-                feed.inlet.slot().estimate.clear(State::Stale, last.size);
-            }
-            feed.send(status, self.shared);
-        }
+        let mut no_road = self.estimates.newest().clone();
+        no_road.clear(State::Stale, last.size);
+        self.estimates.share(&mut no_road, slots(&mut self.feeds, Needs::Estimate).map(|slot| &mut slot.estimate));
+        self.send(Status { stamp, size: last.size, clearance, ..Status::default() });
         self.shared.stale_notices.fetch_add(1, Relaxed);
     }
 }

@@ -72,19 +72,6 @@ impl Estimate {
         dispatch!(Level::new(), simd => enlarge_to_probability(simd, &self.logits, self.cells, pixels, size));
     }
 
-    /// Becomes a copy of `other`, reusing its own memory.
-    pub fn copy_from(&mut self, other: &Self) {
-        (self.state, self.road_fraction, self.patch) = (other.state, other.road_fraction, other.patch);
-        (self.blindness, self.own_vehicle) = (other.blindness, other.own_vehicle);
-        self.palette.clone_from(&other.palette);
-        match &other.ground {
-            Some(ground) => self.ground.get_or_insert_default().copy_from(ground),
-            None => self.ground = None,
-        }
-        self.mask.copy_from(&other.mask);
-        self.logits_mut(other.cells).copy_from_slice(&other.logits[..other.cells.area()]);
-    }
-
     /// Claims no road in a mask of `size`.
     pub(crate) fn clear(&mut self, state: State, size: Size) {
         (self.state, self.blindness, self.road_fraction) = (state, None, 0.0);

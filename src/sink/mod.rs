@@ -42,7 +42,7 @@ use crate::source::Origin;
 
 /// A destination for results. Each sink runs on a thread of its own, so it may block.
 pub trait Sink: Send {
-    /// What the sink reads of each publication. Nothing else is copied for it.
+    /// What the sink reads of each publication. Nothing else is kept for it.
     fn needs(&self) -> Needs {
         Needs::Estimate
     }
@@ -52,7 +52,7 @@ pub trait Sink: Send {
         1
     }
 
-    /// A switch that the sink sets while it wants publications. While it is off, nothing is copied or sent.
+    /// A switch that the sink sets while it wants publications. While it is off, nothing is sent.
     fn demand(&self) -> Option<Arc<AtomicBool>> {
         None
     }
@@ -116,7 +116,7 @@ impl Status {
     }
 }
 
-/// One result, as a sink receives it.
+/// One result, as a sink receives it. The sinks share its mask and frame.
 #[derive(Debug, Default)]
 pub struct Publication {
     /// The state and the timings.
@@ -124,9 +124,9 @@ pub struct Publication {
     /// Which frame it is of; without meaning when stale.
     pub origin: Origin,
     /// The mask, from [`Needs::Estimate`] up.
-    pub estimate: Estimate,
+    pub estimate: Arc<Estimate>,
     /// The frame, with [`Needs::Picture`]; without meaning when stale.
-    pub picture: FrameBuffer,
+    pub picture: Arc<FrameBuffer>,
 }
 
 impl Publication {

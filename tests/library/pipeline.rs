@@ -1,15 +1,18 @@
 //! The node's behaviour. The tests step it with channels, so none of them depends on the machine's speed.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 use roadseg::frame::{Frame, GreyImage, Size};
+use roadseg::geometry::Cell;
 use roadseg::pipeline::{LiveSettings, Node, NodeOptions, Perception};
 use roadseg::road::ModelKind;
+use roadseg::settings::Settings;
 use roadseg::sink::{Publication, Sink, Status};
 use roadseg::source::{Capture, Demo, Reading, Source, SourceInfo};
-use roadseg::{Error, Estimate, Result, State};
+use roadseg::{Error, Estimate, Result, RoadModel, State};
 
 use crate::support::model;
 
@@ -153,6 +156,30 @@ fn silence_is_announced_as_stale_with_no_road_until_frames_return() {
     // The source is still blocked in its read.
     options.stop.store(true, Relaxed);
     assert_eq!(node.wait(|_| {}).unwrap().frames, 2);
+}
+
+#[test]
+fn the_first_stale_notice_blanks_the_ground_and_leaves_the_estimate_that_a_sink_kept() {
+    struct Keeper(Sender<Arc<Estimate>>);
+    impl Sink for Keeper {
+        fn backlog(&self) -> usize {
+            64
+        }
+
+        fn write(&mut self, publication: &Publication) -> Result<()> {
+            self.0.send(publication.estimate.clone()).map_err(|cause| Error::output("keeper", cause))
+        }
+    }
+    let settings = Settings::parse("calibration.field_of_view_deg = 70\nmount = { height_m = 1.5, pitch_deg = 5 }");
+    let (mounted, (sender, kept)) = (settings.unwrap().mounted_model().unwrap(), unbounded());
+    let options = stale_after(Duration::from_secs(1));
+    let (_node, trigger) = start_live(RoadModel::new(&mounted).unwrap(), vec![Box::new(Keeper(sender))], options);
+    trigger.send(()).unwrap();
+    let fresh = kept.iter().find(|estimate| estimate.state != State::Stale).unwrap();
+    let stale = kept.recv_timeout(PATIENCE).unwrap();
+    let [seen, blank] = [&fresh, &stale].map(|estimate| &estimate.ground.as_ref().unwrap().cells);
+    assert!(seen.contains(&Cell::Drivable) && fresh.mask.pixels().contains(&255));
+    assert_eq!((stale.state, blank), (State::Stale, &vec![Cell::Unknown; seen.len()]));
 }
 
 #[test]

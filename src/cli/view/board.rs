@@ -110,7 +110,7 @@ impl Sink for Photographer {
                 taken_at: Instant::now(),
                 status: *status,
                 pictures: studio.develop(picture, estimate)?,
-                frame: picture.clone(),
+                frame: FrameBuffer::clone(picture),
                 camera: origin.telemetry.camera,
             })));
         }
