@@ -96,8 +96,8 @@ fn nothing_is_allocated_once_warm() {
         let (mut model, mut frames) = (RoadModel::new(&ModelSettings { kind, ..mounted.clone() }).unwrap(), 0);
         let perception = move |frame: &Frame, estimate: &mut Estimate| {
             frames += 1;
-            // Makes each receiver wait once.
-            sleep(Duration::from_millis(if frames == 10 { 80 } else { 0 }));
+            // Makes each receiver wait once, and brings stale notices both before it is warm and after.
+            sleep(Duration::from_millis(if matches!(frames, 10 | 250) { 400 } else { 0 }));
             model.segment(frame, estimate)
         };
         let (counts, options) = (Arc::<[AtomicU64; 2]>::default(), NodeOptions::default());

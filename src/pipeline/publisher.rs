@@ -111,9 +111,12 @@ impl<'a> Publisher<'a> {
     fn announce_stale(&mut self, last: Status, silence: Duration) {
         let stamp = Stamp(last.stamp.0.saturating_add(silence.as_nanos() as i64));
         let clearance = last.clearance.map(|_| Default::default());
-        let mut no_road = self.estimates.newest().clone();
-        no_road.clear(State::Stale, last.size);
-        self.estimates.share(&mut no_road, slots(&mut self.feeds, Needs::Estimate).map(|slot| &mut slot.estimate));
+        let claim_no_road = |estimate: &mut Estimate, newest: &Estimate| {
+            newest.ground.iter().for_each(|ground| estimate.ground.get_or_insert_default().copy_from(ground));
+            estimate.clear(State::Stale, last.size);
+        };
+        self.estimates
+            .share_with(claim_no_road, slots(&mut self.feeds, Needs::Estimate).map(|slot| &mut slot.estimate));
         self.send(Status { stamp, size: last.size, clearance, ..Status::default() });
         self.shared.stale_notices.fetch_add(1, Relaxed);
     }

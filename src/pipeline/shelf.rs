@@ -6,36 +6,37 @@ use std::sync::Arc;
 /// The buffers take turns, so all are warm after one round, however the readers lag later.
 pub(super) struct Shelf<T>(VecDeque<Arc<T>>);
 
-impl<T: Default> Shelf<T> {
+impl<T: Default + 'static> Shelf<T> {
     /// For readers that between them hold at most `held` buffers.
     pub fn new(held: usize) -> Self {
         Self(std::iter::repeat_with(Arc::default).take(held + 1).collect())
     }
 
-    /// Gives `part` to every reader, if there is one, and leaves in its place an old buffer that nobody reads any more.
-    pub fn share<'a>(&mut self, part: &mut T, readers: impl IntoIterator<Item = &'a mut Arc<T>>)
-    where
-        T: 'a,
-    {
-        let mut shared = None;
-        readers.into_iter().for_each(|reader| reader.clone_from(shared.get_or_insert_with(|| self.take(part))));
+    /// Gives `part` to every reader, and leaves in its place an old buffer that nobody reads any more.
+    pub fn share<'a>(&mut self, part: &mut T, readers: impl IntoIterator<Item = &'a mut Arc<T>>) {
+        self.share_with(|free, _| std::mem::swap(free, part), readers);
     }
 
-    /// What was shared last.
-    pub fn newest(&self) -> &T {
-        self.0.back().expect("there is a buffer more than is held")
-    }
-
-    fn take(&mut self, part: &mut T) -> Arc<T> {
+    /// If there are readers, gives them a free buffer once `write` has had it. That also sees the one shared before.
+    pub fn share_with<'a>(
+        &mut self,
+        write: impl FnOnce(&mut T, &T),
+        readers: impl IntoIterator<Item = &'a mut Arc<T>>,
+    ) {
+        let mut readers = readers.into_iter().peekable();
+        if readers.peek().is_none() {
+            return;
+        }
         // None is free only if a sink keeps what it was shown.
         let oldest_free = self.0.iter().position(|buffer| Arc::strong_count(buffer) == 1).unwrap_or(0);
         let mut buffer = self.0.remove(oldest_free).unwrap_or_default();
-        match Arc::get_mut(&mut buffer) {
-            Some(free) => std::mem::swap(free, part),
-            None => buffer = Arc::new(std::mem::take(part)),
+        if Arc::get_mut(&mut buffer).is_none() {
+            buffer = Arc::default();
         }
-        self.0.push_back(buffer.clone());
-        buffer
+        let newest = self.0.back().expect("a reader holds a buffer, and there is one more");
+        write(Arc::get_mut(&mut buffer).expect("nobody else has it"), newest);
+        readers.for_each(|reader| reader.clone_from(&buffer));
+        self.0.push_back(buffer);
     }
 }
 
@@ -60,6 +61,7 @@ mod tests {
     fn a_reader_may_keep_more_than_it_was_allowed() {
         let (mut shelf, mut kept) = (Shelf::new(1), [0; 4].map(Arc::new));
         (1..).zip(&mut kept).for_each(|(mut part, reader)| shelf.share(&mut part, [reader]));
-        assert_eq!((kept.map(|part| *part), *shelf.newest()), ([1, 2, 3, 4], 4));
+        shelf.share_with(|free, newest| *free = 10 * newest, [&mut kept[3]]);
+        assert_eq!(kept.map(|part| *part), [1, 2, 3, 40]);
     }
 }
