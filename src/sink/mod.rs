@@ -117,6 +117,8 @@ impl Status {
 }
 
 /// One result, as a sink receives it. The sinks share its mask and frame.
+///
+/// A sink may keep either, but the node may then have to allocate another.
 #[derive(Debug, Default)]
 pub struct Publication {
     /// The state and the timings.

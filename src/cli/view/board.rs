@@ -110,6 +110,7 @@ impl Sink for Photographer {
                 taken_at: Instant::now(),
                 status: *status,
                 pictures: studio.develop(picture, estimate)?,
+                // A copy, so that the node gets its buffer back.
                 frame: FrameBuffer::clone(picture),
                 camera: origin.telemetry.camera,
             })));
