@@ -28,6 +28,7 @@ pub mod cli;
 mod error;
 pub mod frame;
 pub mod geometry;
+pub mod label;
 #[cfg(feature = "video")]
 mod libav;
 pub mod pipeline;

@@ -6,7 +6,7 @@ use opencv::core::{Mat, Point, Scalar, Vec3b};
 use opencv::imgproc;
 use opencv::prelude::*;
 use roadseg::frame::{FrameBuffer, GreyImage};
-use roadseg::scene::{BODY, NOT_ROAD};
+use roadseg::label::{BODY, NOT_ROAD};
 use roadseg::train::LabelledSet;
 
 type Outcome<T> = Result<T, Box<dyn std::error::Error>>;

@@ -3,19 +3,19 @@
 use fearless_simd::Simd;
 use tracing::trace_span;
 
-use super::appearance::{Appearance, near_field, surroundings};
-use super::cells::{CELLS, CellSet, FINE};
+use super::classifier::Classifier;
 use super::cues::Cues;
-use super::estimate::{Estimate, NOT_ROAD, State};
-use super::features::Features;
+use super::cues::night::is_night;
+use super::grid::cells::{CELLS, CellSet, FINE};
+use super::grid::features::Features;
+use super::grid::reduce::Reduced;
+use super::guard::learning_region::LearningRegion;
 use super::guard::{Guard, Verdict};
-use super::judge::Judge;
-use super::lesson::Lesson;
-use super::noise::is_night;
-use super::reduce::Reduced;
-use super::refine::refine;
+use super::mixture::appearance::{Appearance, near_field, surroundings};
+use super::output::estimate::{Estimate, NO_ROAD_LOGIT, State};
+use super::output::refine::refine;
+use super::output::smoothing::Smoothing;
 use super::settings::ModelSettings;
-use super::smoothing::Smoothing;
 use super::vector::{Floats, zeros};
 use super::weights::Weights;
 
@@ -27,8 +27,8 @@ pub(crate) struct Full {
     /// The cells above the horizon, where a mount or the settings tell it.
     pub sky: CellSet,
     half_life_s: f64,
-    day: Judge,
-    night: Option<Judge>,
+    day: Classifier,
+    night: Option<Classifier>,
     is_night: bool,
     features: Features,
     pub appearance: Appearance,
@@ -45,8 +45,8 @@ impl Full {
             guard: Guard::new(settings),
             sky: settings.sky().unwrap_or_default(),
             half_life_s: settings.half_life_s,
-            day: Judge::new(weights, settings.context),
-            night: weights.night().map(|weights| Judge::new(weights, settings.context)),
+            day: Classifier::new(weights, settings.context),
+            night: weights.night().map(|weights| Classifier::new(weights, settings.context)),
             is_night: false,
             features: Features::new(),
             appearance: Appearance::new(),
@@ -72,15 +72,15 @@ impl Full {
         &mut self,
         simd: S,
         reduced: &Reduced,
-        lesson: &Lesson,
+        region: &LearningRegion,
         elapsed_s: f64,
         estimate: &mut Estimate,
     ) {
         trace_span!("features").in_scope(|| self.features.measure(simd, reduced));
         self.is_night = is_night(simd, &self.features, self.is_night);
-        let road = if self.remembers { self.decide(simd) } else { self.first_look(simd, lesson) };
+        let road = if self.remembers { self.decide(simd) } else { self.first_look(simd, region) };
         let verdict = trace_span!("guard").in_scope(|| {
-            let verdict = self.guard.judge(&(road | lesson.verified_cells()));
+            let verdict = self.guard.judge(&(road | region.verified_cells()));
             self.guard.observe(simd, &self.features, &road, &verdict, elapsed_s);
             verdict
         });
@@ -88,10 +88,10 @@ impl Full {
         if self.guard.standing != CellSet::EMPTY && self.guard.is_provisional() && !verdict.is_blocked {
             self.remembers = false;
         }
-        trace_span!("learn").in_scope(|| self.learn(simd, &road, &verdict, lesson, elapsed_s));
+        trace_span!("learn").in_scope(|| self.learn(simd, &road, &verdict, region, elapsed_s));
 
         let _span = trace_span!("refine").entered();
-        self.guard.own_vehicle().fill(simd, &mut self.logits, NOT_ROAD);
+        self.guard.own_vehicle().fill(simd, &mut self.logits, NO_ROAD_LOGIT);
         self.smoothing.apply(simd, &mut self.logits, &self.features.luma, elapsed_s);
         refine(simd, &self.logits, &self.features, estimate.logits_mut(FINE));
         estimate.state = if verdict.is_blocked { State::Blocked } else { State::Tracking };
@@ -109,24 +109,24 @@ impl Full {
             &self.cues,
             &mut self.logits,
         );
-        (self.sky | self.guard.standing).fill(simd, &mut self.logits, NOT_ROAD);
+        (self.sky | self.guard.standing).fill(simd, &mut self.logits, NO_ROAD_LOGIT);
         CellSet::above(simd, &self.logits, 0.0)
     }
 
     /// With no memory, takes the patch for road; if the result says otherwise, starts again from the road it found.
-    fn first_look<S: Simd>(&mut self, simd: S, lesson: &Lesson) -> CellSet {
+    fn first_look<S: Simd>(&mut self, simd: S, region: &LearningRegion) -> CellSet {
         let (patch, outside) = (*self.guard.patch(), !*self.guard.own_vehicle());
-        let verified = lesson.verified_cells();
+        let verified = region.verified_cells();
         let Some(road) = self.guess(simd, if verified == CellSet::EMPTY { &patch } else { &verified }, &CellSet::EMPTY)
         else {
-            self.logits.fill(NOT_ROAD);
+            self.logits.fill(NO_ROAD_LOGIT);
             return CellSet::EMPTY;
         };
         let is_clean =
             verified != CellSet::EMPTY || (patch & road).count() as f32 >= CLEAN_SHARE * patch.count() as f32;
         let second =
             if is_clean { Some(road) } else { self.guess(simd, &(near_field() & road.eroded() & outside), &road) };
-        self.remembers = second.is_some() && *lesson != Lesson::None;
+        self.remembers = second.is_some() && *region != LearningRegion::None;
         second.unwrap_or(road)
     }
 
@@ -138,13 +138,13 @@ impl Full {
         (!self.appearance.road.is_empty()).then(|| self.decide(simd))
     }
 
-    fn learn<S: Simd>(&mut self, simd: S, road: &CellSet, verdict: &Verdict, lesson: &Lesson, elapsed_s: f64) {
-        let cells = match lesson {
-            Lesson::Patch if !verdict.is_blocked => &verdict.passed,
-            Lesson::Verified(cells) if !verdict.is_blocked => cells,
+    fn learn<S: Simd>(&mut self, simd: S, road: &CellSet, verdict: &Verdict, region: &LearningRegion, elapsed_s: f64) {
+        let cells = match region {
+            LearningRegion::Patch if !verdict.is_blocked => &verdict.passed,
+            LearningRegion::Verified(cells) if !verdict.is_blocked => cells,
             _ => return,
         };
-        if cells.count() < Lesson::LEAST_CELLS || !self.remembers {
+        if cells.count() < LearningRegion::LEAST_CELLS || !self.remembers {
             return;
         }
         // Provisional learning does not build up: each frame replaces the last.

@@ -3,8 +3,8 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::cells::CELLS;
 use super::cues::{Cues, FUSED_CUES};
+use super::grid::cells::CELLS;
 use super::vector::{LANES, load, splat, store};
 
 /// One weight for each fused cue, and last a constant.

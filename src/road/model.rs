@@ -3,16 +3,16 @@
 use fearless_simd::{Level, Simd, dispatch};
 use tracing::trace_span;
 
-use super::cells::{CellSet, GRID};
-use super::estimate::{Estimate, NOT_ROAD, State};
 use super::full::Full;
-use super::lesson::{Guidance, Lesson};
-use super::palette::Palette;
-use super::reduce::Reduced;
+use super::grid::cells::{CellSet, GRID};
+use super::grid::reduce::Reduced;
+use super::ground_projection::GroundProjection;
+use super::guard::blindness::find_blindness;
+use super::guard::learning_region::{Guidance, LearningRegion};
+use super::mixture::palette::Palette;
+use super::output::estimate::{Estimate, NO_ROAD_LOGIT, State};
 use super::settings::{ModelKind, ModelSettings};
-use super::sight::find_blindness;
 use super::stanley::Stanley;
-use super::terrain::Terrain;
 use crate::Result;
 use crate::frame::{Frame, Size, Stamp};
 use crate::geometry::Rig;
@@ -30,7 +30,7 @@ pub struct RoadModel {
     method: Method,
     threshold_logit: f32,
     rig: Option<Rig>,
-    terrain: Option<Terrain>,
+    projection: Option<GroundProjection>,
     /// Whether the settings place the patch in the picture, whatever the rig says.
     has_own_patch: bool,
     /// The sky by the settings' own horizon, which comes before the rig's.
@@ -99,7 +99,7 @@ impl RoadModel {
             method,
             threshold_logit,
             rig: settings.rig.clone(),
-            terrain: None,
+            projection: None,
             has_own_patch: !settings.patch.is_empty(),
             own_sky: settings.sky(),
         })
@@ -149,8 +149,10 @@ impl RoadModel {
             self.resize(frame.size()).inspect_err(|_| estimate.clear(State::Blind, frame.size()))?;
         }
         dispatch!(self.level, simd => self.segment_with(simd, frame, guidance, estimate));
-        match &mut self.terrain {
-            Some(terrain) => trace_span!("ground").in_scope(|| terrain.survey(estimate, guidance.curvature_per_m)),
+        match &mut self.projection {
+            Some(projection) => {
+                trace_span!("ground").in_scope(|| projection.survey(estimate, guidance.curvature_per_m))
+            }
             None => estimate.ground = None,
         }
         Ok(())
@@ -162,17 +164,17 @@ impl RoadModel {
         trace_span!("reduce").in_scope(|| self.reduced.sample(simd, frame));
         let own_vehicle = self.method.places().1;
         estimate.blindness = trace_span!("sight").in_scope(|| find_blindness(simd, &self.reduced.rgb, &own_vehicle));
-        let lesson = Lesson::new(guidance, self.is_paused, &own_vehicle);
+        let region = LearningRegion::new(guidance, self.is_paused, &own_vehicle);
         match &mut self.method {
             method if estimate.blindness.is_some() => {
                 if let Method::Full(full) = method {
                     full.skip_frame();
                 }
                 estimate.state = State::Blind;
-                estimate.logits_mut(GRID).fill(NOT_ROAD);
+                estimate.logits_mut(GRID).fill(NO_ROAD_LOGIT);
             }
-            Method::Full(full) => full.segment(simd, &self.reduced, &lesson, elapsed_s, estimate),
-            Method::Stanley(stanley) => stanley.segment(simd, &self.reduced, &lesson, elapsed_s, estimate),
+            Method::Full(full) => full.segment(simd, &self.reduced, &region, elapsed_s, estimate),
+            Method::Stanley(stanley) => stanley.segment(simd, &self.reduced, &region, elapsed_s, estimate),
         }
         (estimate.patch, estimate.own_vehicle) = self.method.places();
         estimate.palette = self.method.palette();
@@ -181,10 +183,12 @@ impl RoadModel {
 
     /// Prepares for frames of a new size, in which the vehicle may be anywhere.
     fn resize(&mut self, size: Size) -> Result<()> {
-        self.terrain = self.rig.as_ref().map(|rig| Terrain::new(rig, size)).transpose()?;
-        if let Some(terrain) = &self.terrain {
-            self.method
-                .set_view(Some(terrain.patch).filter(|_| !self.has_own_patch), self.own_sky.unwrap_or(terrain.sky));
+        self.projection = self.rig.as_ref().map(|rig| GroundProjection::new(rig, size)).transpose()?;
+        if let Some(projection) = &self.projection {
+            self.method.set_view(
+                Some(projection.patch).filter(|_| !self.has_own_patch),
+                self.own_sky.unwrap_or(projection.sky),
+            );
         }
         self.method.forget_camera();
         self.size = Some(size);

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::adaptation::Adaptation;
-use super::cells::{COLUMNS, CellSet, ROWS};
+use super::grid::cells::{COLUMNS, CellSet, ROWS};
 use super::weights::Weights;
+use super::weights::adaptation::Adaptation;
 use crate::error::check_range;
 use crate::geometry::Rig;
 use crate::{Error, Result};

@@ -4,13 +4,13 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use tracing::trace_span;
 
-use super::cells::{CELLS, COLUMNS, CellSet, GRID, ROWS};
-use super::estimate::{Estimate, State};
-use super::features::{COLOUR_NOISE, measure_colour};
-use super::gaussian::{Moments, load_features, nearest};
-use super::lesson::Lesson;
-use super::reduce::Reduced;
-use super::samples::{Components, Samples};
+use super::grid::cells::{CELLS, COLUMNS, CellSet, GRID, ROWS};
+use super::grid::features::{COLOUR_NOISE, measure_colour};
+use super::grid::reduce::Reduced;
+use super::guard::learning_region::LearningRegion;
+use super::mixture::gaussian::{Moments, load_features, nearest};
+use super::mixture::samples::{Components, Samples};
+use super::output::estimate::{Estimate, State};
 use super::settings::ModelSettings;
 use super::vector::{Floats, LANES, load, splat, store, zeros};
 
@@ -57,15 +57,15 @@ impl Stanley {
         &mut self,
         simd: S,
         reduced: &Reduced,
-        lesson: &Lesson,
+        region: &LearningRegion,
         elapsed_s: f64,
         estimate: &mut Estimate,
     ) {
         trace_span!("features").in_scope(|| measure_colour(simd, &reduced.rgb, &mut self.features));
-        let cells = match lesson {
-            Lesson::None => None,
-            Lesson::Patch => Some(&self.patch),
-            Lesson::Verified(cells) => Some(cells),
+        let cells = match region {
+            LearningRegion::None => None,
+            LearningRegion::Patch => Some(&self.patch),
+            LearningRegion::Verified(cells) => Some(cells),
         };
         if let Some(cells) = cells {
             let _span = trace_span!("learn").entered();
@@ -85,7 +85,7 @@ impl Stanley {
         let scorers: Components<_> = heavy.map(Moments::scorer).collect();
 
         let mut similar = CellSet::EMPTY;
-        let first = COLUMNS * self.sky.0.iter().take_while(|&&row| row == u128::MAX).count();
+        let first = COLUMNS * (!self.sky).bounds().1.start;
         logits[..first].fill(-1.0);
         for at in (first..CELLS).step_by(LANES) {
             let distance = nearest(&scorers, &load_features(simd, &self.features, at)).sqrt();
@@ -131,7 +131,7 @@ fn remember(remembered: &mut Components<Moments<3>>, fitted: &[Moments<3>], deca
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::road::gaussian::{Square, Vector};
+    use crate::road::mixture::gaussian::{Square, Vector};
 
     fn grey(mass: f64, brightness: f64) -> Moments<3> {
         Moments::of(mass, Vector::from([brightness, 0.0, 0.0]), Square::identity() * 0.01)

@@ -14,15 +14,6 @@ pub use things::{Shape, Thing};
 
 use crate::geometry::Mount;
 
-/// The label of a drivable pixel.
-pub const ROAD: u8 = 255;
-/// The label of a pixel that does not count.
-pub const IGNORED: u8 = 128;
-/// The label of a person or vehicle.
-pub const BODY: u8 = 64;
-/// The label of everything else.
-pub const NOT_ROAD: u8 = 0;
-
 /// Red, green and blue, from 0 to 255.
 pub type Rgb = [f32; 3];
 

@@ -4,8 +4,9 @@ use std::f32::consts::{PI, TAU};
 
 use super::ground::Spot;
 use super::noise::layered;
-use super::{BODY, IGNORED, NOT_ROAD, ROAD, Rgb, Scene, Shape, Thing, lit, mix, ramp};
+use super::{Rgb, Scene, Shape, Thing, lit, mix, ramp};
 use crate::frame::{FrameBuffer, GreyImage, PixelFormat, Size};
+use crate::label::{BODY, IGNORED, NOT_ROAD, ROAD};
 
 /// No finished label has this value.
 const UNPAINTED: u8 = IGNORED;

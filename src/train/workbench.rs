@@ -3,12 +3,12 @@
 use fearless_simd::{Level, dispatch};
 use nalgebra::{DMatrix, SMatrix, SVector};
 
-pub use super::optimiser::Adam;
+pub use super::optimise::optimiser::Adam;
 use crate::frame::{Frame, Matrix};
-use crate::road::cells::{CELLS, COLUMNS, ROWS};
-use crate::road::gaussian::Moments;
-use crate::road::reduce::Reduced;
-use crate::road::samples::{CAPACITY, Components, Samples};
+use crate::road::grid::cells::{CELLS, COLUMNS, ROWS};
+use crate::road::grid::reduce::Reduced;
+use crate::road::mixture::gaussian::Moments;
+use crate::road::mixture::samples::{CAPACITY, Components, Samples};
 use crate::road::vector::{Floats, zeros};
 use crate::road::{CellSet, Weights};
 

@@ -2,8 +2,9 @@
 
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 use roadseg::frame::{GreyImage, Stamp};
+use roadseg::label::{BODY, NOT_ROAD, ROAD};
 use roadseg::road::{CellSet, GRID, ModelKind, OwnVehicleSettings};
-use roadseg::scene::{BODY, NOT_ROAD, ROAD, Scene, Shape, Thing};
+use roadseg::scene::{Scene, Shape, Thing};
 use roadseg::settings::Settings;
 use roadseg::{Estimate, Guidance, ModelSettings, RoadModel, State};
 

@@ -1,5 +1,7 @@
 //! Stands in for Stanley's laser: decides which cells may be learned from.
 
+pub(crate) mod blindness;
+pub(crate) mod learning_region;
 mod motion;
 mod outline;
 mod own_vehicle;
@@ -7,8 +9,8 @@ mod standing;
 
 use fearless_simd::Simd;
 
-use super::cells::{CellSet, ROWS};
-use super::features::Features;
+use super::grid::cells::{CellSet, ROWS};
+use super::grid::features::Features;
 use super::settings::ModelSettings;
 use motion::Motion;
 use own_vehicle::OwnVehicle;

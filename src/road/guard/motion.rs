@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use crate::road::cells::{CELLS, COLUMNS, CellSet, ROWS};
+use crate::road::grid::cells::{CELLS, COLUMNS, CellSet, ROWS};
 use crate::road::vector::{Floats, LANES, load, store, zeros};
 
 /// The least time between two looks. Over it a slow vehicle moves by a cell or more.

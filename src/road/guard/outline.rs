@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::road::cells::{COLUMNS, CellSet, ROWS};
+use crate::road::grid::cells::{COLUMNS, CellSet, ROWS};
 use crate::road::vector::Floats;
 
 /// No bonnet reaches above this row.
@@ -129,7 +129,7 @@ impl Outline {
         let mut cells = CellSet::EMPTY;
         for (x, y) in self.points() {
             let [first, end] = [rows.start, rows.end].map(|offset| y.saturating_add_signed(offset).min(ROWS));
-            cells.0[first..end].iter_mut().for_each(|row| *row |= 1 << x);
+            (first..end).for_each(|row| cells.insert(x, row));
         }
         cells
     }

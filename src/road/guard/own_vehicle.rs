@@ -9,8 +9,8 @@ use fearless_simd_macros::simd;
 
 use super::motion::Motion;
 use super::outline::Outline;
-use crate::road::cells::{CELLS, COLUMNS, CellSet, ROWS};
-use crate::road::features::Features;
+use crate::road::grid::cells::{CELLS, COLUMNS, CellSet, ROWS};
+use crate::road::grid::features::Features;
 use crate::road::vector::{Floats, LANES, load, splat, store, zeros};
 
 /// The driving that it takes to find anything, and the time over which evidence is averaged after that.

@@ -1,7 +1,7 @@
 //! An obstacle stands up and stays, while the ground beside it flows past. This holds whatever it looks like.
 
 use super::motion::Motion;
-use crate::road::cells::{COLUMNS, CellSet, ROWS};
+use crate::road::grid::cells::{COLUMNS, CellSet, ROWS};
 
 /// It covers at least this share of the patch, and at most this share of it moves.
 const LEAST_COVER: f32 = 0.3;

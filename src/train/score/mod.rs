@@ -1,0 +1,4 @@
+//! How well masks agree with labels.
+
+pub(crate) mod evaluate;
+pub(crate) mod tally;
