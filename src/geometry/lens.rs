@@ -14,6 +14,19 @@ pub enum LensKind {
     Fisheye,
 }
 
+impl LensKind {
+    /// From a distortion model's name in a file or a `CameraInfo`.
+    pub(crate) fn of_model(name: &str) -> Result<Self, String> {
+        match name.trim_matches(['"', ' ']).to_ascii_lowercase().as_str() {
+            "plumb_bob" | "rational_polynomial" | "radtan" | "radial-tangential" | "none" => Ok(Self::Pinhole),
+            "equidistant" | "equi" | "fisheye" | "kannala_brandt" => Ok(Self::Fisheye),
+            _ => Err(format!(
+                "its distortion model is {name:.40?}; plumb_bob, rational_polynomial, radtan and equidistant can be read"
+            )),
+        }
+    }
+}
+
 /// How a lens bends rays.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Lens {
@@ -29,15 +42,19 @@ impl Lens {
 
     /// From OpenCV's list of coefficients.
     pub(crate) fn new(kind: Option<LensKind>, distortion: &[f64]) -> Result<Self, String> {
+        let are_zero_from = |first| distortion.iter().skip(first).all(|&coefficient| coefficient == 0.0);
         match (kind, distortion.len()) {
-            (Some(LensKind::Fisheye), 4) => Ok(Self::Fisheye(std::array::from_fn(|index| distortion[index]))),
+            // Drivers pad the list to the five that most have.
+            (Some(LensKind::Fisheye), 4..) if are_zero_from(4) => {
+                Ok(Self::Fisheye(std::array::from_fn(|index| distortion[index])))
+            }
             (Some(LensKind::Fisheye), count) => {
                 Err(format!("a fisheye lens has 4 distortion coefficients, not {count}"))
             }
             (None, 0 | 4) => {
                 Err("it does not say whether its lens is pinhole or fisheye; give --lens or calibration.lens".into())
             }
-            (_, 0 | 4 | 5 | 8 | 12 | 14) if distortion.iter().skip(8).all(|&coefficient| coefficient == 0.0) => {
+            (_, 0 | 4 | 5 | 8 | 12 | 14) if are_zero_from(8) => {
                 Ok(Self::Pinhole(std::array::from_fn(|index| distortion.get(index).copied().unwrap_or(0.0))))
             }
             (_, 12 | 14) => {

@@ -22,10 +22,8 @@ pub(crate) fn read(info: &CameraInfo, image_topic: &str) -> Result<Intrinsics, S
         (Matrix3x4::from_row_slice(&info.p).remove_column(3), Lens::PERFECT)
     } else {
         let kind = match &info.distortion_model[..] {
-            "plumb_bob" | "rational_polynomial" => LensKind::Pinhole,
-            "equidistant" => LensKind::Fisheye,
             "" if info.d.is_empty() => LensKind::Pinhole,
-            other => return Err(format!("its distortion model {other:?} is unknown")),
+            name => LensKind::of_model(name)?,
         };
         (Matrix3::from_row_slice(&info.k), Lens::new(Some(kind), &info.d)?)
     };

@@ -39,6 +39,29 @@ fn kalibr(name: &str, model: &str) -> String {
     format!("{name}:\n  camera_model: {model}\n  intrinsics: [900, 905, 645, 355]\n{lens}  resolution: [1280, 720]\n")
 }
 
+/// As `ros2 topic echo` prints one message.
+fn echo() -> String {
+    let list = |numbers: &str| numbers.split(", ").map(|number| format!("- {number}\n")).collect::<String>();
+    format!(
+        "header:\n  frame_id: camera\nheight: 720\nwidth: 1280\ndistortion_model: plumb_bob\nd:\n{}- 0.0\nk:\n{}\
+         roi:\n  x_offset: 0\n  y_offset: 0\n  height: 0\n  width: 0\n---\n",
+        list(D),
+        list(K)
+    )
+}
+
+fn ini(name: &str) -> String {
+    format!(
+        "# oST version 5.0 parameters\n\n[image]\n\nwidth\n1280\n\nheight\n720\n\n[{name}]\n\ncamera matrix\n900 0 645\n\
+         0 905 355\n0 0 1\n\ndistortion\n{} 0\n\nprojection\n800 0 640 0\n0 800 360 0\n0 0 1 0\n",
+        D.replace(',', "")
+    )
+}
+
+fn camodocal(model: &str, parameters: &str) -> String {
+    format!("%YAML:1.0\n---\nmodel_type: {model}\nimage_width: 1280\nimage_height: 720\n{parameters}")
+}
+
 #[test]
 fn every_format_gives_the_same_camera() {
     let expected = read(ROS, &Default::default()).unwrap().intrinsics;
@@ -60,12 +83,19 @@ fn every_format_gives_the_same_camera() {
         opencv("M2", 3, K),
         opencv("D2", 1, &format!("{D}{}", ", 0.".repeat(10)))
     );
+    let pinhole = "distortion_parameters: {k1: -0.25, k2: 0.08, p1: 1.0e-03, p2: -0.002}\n\
+                   projection_parameters: {fx: 900, fy: 905, cx: 645, cy: 355}";
     for (text, hints) in [
         (write_ros_yaml(&expected), Default::default()),
         (format!("\u{feff}{}", ROS.replace('\n', "\r\n")), Default::default()),
         (opencv_yaml("%YAML:1.0\n---", &format!("{D}, 0.")), Default::default()),
         (opencv_yaml("%YAML:1.0", D), CalibrationSettings { lens: Some(LensKind::Pinhole), ..Default::default() }),
         (xml, Default::default()),
+        (echo(), Default::default()),
+        (echo().repeat(2) + echo().split("k:").next().unwrap(), Default::default()),
+        (ini("narrow_stereo").replace('\n', "\r\n"), Default::default()),
+        (ini("stereo/left").replace("905", "950") + &ini("stereo/right"), camera("stereo/right")),
+        (camodocal("PINHOLE", pinhole), Default::default()),
         (kalibr("cam0", "pinhole"), Default::default()),
         (kalibr("cam0", "omni") + &kalibr("cam1", "pinhole"), camera("cam1")),
         (stereo, CalibrationSettings { size_px: Some(expected.size()), ..camera("M2") }),
@@ -75,13 +105,41 @@ fn every_format_gives_the_same_camera() {
 }
 
 #[test]
+fn a_fisheye_is_read_under_each_of_its_names_and_with_a_fifth_coefficient_of_zero() {
+    let kannala =
+        "projection_parameters: {k2: -0.25, k3: 0.08, k4: 0.001, k5: -0.002, mu: 900, mv: 905, u0: 645, v0: 355}";
+    for text in [
+        ROS.replace("plumb_bob", "equidistant"),
+        ROS.replace("plumb_bob", "fisheye"),
+        camodocal("KANNALA_BRANDT", kannala),
+    ] {
+        let camera = read(&text, &Default::default()).unwrap().intrinsics;
+        assert_eq!(
+            (*camera.lens(), camera.matrix().m22),
+            (Lens::Fisheye([-0.25, 0.08, 0.001, -0.002]), 905.0),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn the_region_of_an_echoed_camera_info_moves_its_centre() {
+    let text = echo().replace("y_offset: 0\n  height: 0\n  width: 0", "y_offset: 120\n  height: 480\n  width: 1280");
+    let camera = read(&text, &Default::default()).unwrap().intrinsics;
+    assert_eq!((camera.size(), camera.matrix().m23), (Size::fixed(1280, 480), 235.0));
+}
+
+#[test]
 fn what_a_file_leaves_open_or_gets_wrong_is_named() {
     for (text, named) in [
         (opencv_yaml("%YAML:1.0\n---", D), "calibration.lens"),
         (kalibr("cam0", "pinhole") + &kalibr("cam1", "pinhole"), "cam0, cam1"),
         (kalibr("cam0", "omni"), "omni"),
         (ROS.replace("image_width: 1280", ""), "calibration.size_px"),
-        (ROS.replace("plumb_bob", "equidistant"), "4 distortion"),
+        (echo().replace("plumb_bob", "equidistant").replace("- 0.0\n", "- 0.1\n"), "4 distortion"),
+        (echo() + &echo().replace("905", "950"), "different cameras"),
+        (ini("left") + &ini("right"), "left, right"),
+        (camodocal("MEI", "projection_parameters: {gamma1: 900}"), "CamOdoCal or VINS file whose model_type is MEI"),
         (ROS.replace("plumb_bob", "fov"), "fov"),
         (ROS.replace("900.0", "900,0"), "holds 10 numbers"),
         (ROS.replace("900.0", "0.0"), "focal"),
@@ -89,6 +147,12 @@ fn what_a_file_leaves_open_or_gets_wrong_is_named() {
         (ROS.replace("-0.25", "abc"), "abc"),
         (opencv_yaml("", &format!("{D}{}", ", 0.1".repeat(8))), "thin-prism"),
         ("<a>".repeat(100_000), "nest"),
+        ("<a x=\"/>\">".repeat(100_000), "nest"),
+        ("<a><!--</a>-->".repeat(100_000), "nest"),
+        ("<a><![CDATA[</a>]]>".repeat(100_000), "nest"),
+        ("<a><b>1</b>".into(), "XML"),
+        ("- ".repeat(100_000), "YAML"),
+        ("{a: ".repeat(100_000), "YAML"),
         ("[".repeat(100_000), "YAML"),
         ("name: value".into(), "no camera matrix"),
     ] {

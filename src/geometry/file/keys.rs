@@ -37,15 +37,31 @@ fn entry(keys: &Keys, side: &str) -> Option<Result<Entry, String>> {
                 "its camera_model is {model}; only pinhole, with radtan or equidistant distortion, can be read"
             ));
         }
-        let matrix = match numbers(matrix_key, matrix)?[..] {
-            [fx, fy, cx, cy] => Matrix3::new(fx, 0.0, cx, 0.0, fy, cy, 0.0, 0.0, 1.0),
-            _ => Matrix3::from_row_slice(&exactly::<9>(matrix_key, matrix)?),
-        };
+        let (mut matrix, mut size) = (camera_matrix(matrix_key, matrix)?, size(keys)?);
+        if let Some((corner, region)) = region(keys)? {
+            (matrix.m13, matrix.m23, size) = (matrix.m13 - corner[0], matrix.m23 - corner[1], Some(region));
+        }
         let (key, distortion) =
             find(keys, &DISTORTION, side).ok_or("it has no distortion_coefficients; for none, give five zeros")?;
-        Ok(Entry { matrix, distortion: numbers(key, distortion)?, lens: lens(keys)?, size: size(keys)?, mount: None })
+        Ok(Entry { matrix, distortion: numbers(key, distortion)?, lens: lens(keys)?, size, mount: None })
     };
     Some(read())
+}
+
+/// From its nine numbers, or from fx, fy, cx and cy.
+pub(super) fn camera_matrix(key: &str, value: &Value) -> Result<Matrix3<f64>, String> {
+    Ok(match numbers(key, value)?[..] {
+        [fx, fy, cx, cy] => Matrix3::new(fx, 0.0, cx, 0.0, fy, cy, 0.0, 0.0, 1.0),
+        _ => Matrix3::from_row_slice(&exactly::<9>(key, value)?),
+    })
+}
+
+/// The corner and the size of the part of the sensor that a `CameraInfo` says is read.
+fn region(keys: &Keys) -> Result<Option<([f64; 2], Size)>, String> {
+    let Some(roi) = keys.get("roi").and_then(Value::as_object) else { return Ok(None) };
+    let number = |key| roi.get(key).map_or(Ok(0.0), |value| exactly::<1>(key, value).map(|[number]| number));
+    let (corner, sides) = ([number("x_offset")?, number("y_offset")?], [number("width")?, number("height")?]);
+    (!sides.contains(&0.0)).then(|| Ok((corner, to_size(sides)?))).transpose()
 }
 
 fn lens(keys: &Keys) -> Result<Option<LensKind>, String> {
@@ -53,15 +69,11 @@ fn lens(keys: &Keys) -> Result<Option<LensKind>, String> {
         let is_fisheye = flag.as_bool().map_or_else(|| exactly::<1>(key, flag).map(|[flag]| flag != 0.0), Ok)?;
         return Ok(Some(if is_fisheye { LensKind::Fisheye } else { LensKind::Pinhole }));
     }
-    let Some((key, model)) = find(keys, &["distortionmodel"], "") else { return Ok(None) };
-    match model.as_str().unwrap_or_default().trim_matches('"') {
-        "plumb_bob" | "rational_polynomial" | "radtan" | "none" => Ok(Some(LensKind::Pinhole)),
-        "equidistant" | "fisheye" => Ok(Some(LensKind::Fisheye)),
-        _ => Err(format!("its {key} is {model}; plumb_bob, rational_polynomial, radtan and equidistant can be read")),
-    }
+    let Some((_, model)) = find(keys, &["distortionmodel"], "") else { return Ok(None) };
+    LensKind::of_model(&model.as_str().map_or_else(|| model.to_string(), Into::into)).map(Some)
 }
 
-fn size(keys: &Keys) -> Result<Option<Size>, String> {
+pub(super) fn size(keys: &Keys) -> Result<Option<Size>, String> {
     let (width, height) = (find(keys, &["imagewidth", "width"], ""), find(keys, &["imageheight", "height"], ""));
     match (width.zip(height), find(keys, &["resolution", "imagesize"], "")) {
         (Some((width, height)), _) => {

@@ -1,12 +1,16 @@
-//! Calibration files as ROS, OpenCV, Kalibr and KITTI write them. What a file does not say is asked for.
+//! Calibration files as ROS, OpenCV, Kalibr, CamOdoCal and KITTI write them. What a file does not say is asked for.
 
+mod camodocal;
+mod ini;
 mod keys;
 mod kitti;
 mod tree;
+mod xml;
 
 use std::path::Path;
 
 use nalgebra::Matrix3;
+use serde_json::{Map, Value};
 
 use super::camera::Intrinsics;
 use super::lens::{Lens, LensKind};
@@ -15,6 +19,8 @@ use super::settings::CalibrationSettings;
 use crate::frame::Size;
 use crate::text::read_text;
 use crate::{Error, Result};
+
+const NO_CAMERA: &str = "it holds no camera matrix; ROS, OpenCV, Kalibr, CamOdoCal and KITTI files can be read";
 
 /// What a calibration file says of one camera.
 #[derive(Clone, Copy, Debug)]
@@ -44,15 +50,27 @@ pub fn read_calibration(path: &Path, hints: &CalibrationSettings) -> Result<Cali
 }
 
 fn interpret(text: &str, hints: &CalibrationSettings) -> Result<CalibrationFile, String> {
-    let tree = tree::parse(text)?;
+    let documents = tree::parse(text)?;
+    let mut cameras = documents.iter().map(|tree| interpret_document(tree, hints));
+    let first = cameras.next().ok_or(NO_CAMERA)??;
+    // The last message of a topic's echo may be cut off.
+    if cameras.flatten().any(|later| later.intrinsics != first.intrinsics) {
+        return Err("its documents, between the `---` lines, describe different cameras; keep one".into());
+    }
+    Ok(first)
+}
+
+fn interpret_document(tree: &Map<String, Value>, hints: &CalibrationSettings) -> Result<CalibrationFile, String> {
     let entries = if tree.contains_key("P0") || tree.contains_key("P_rect_00") {
-        kitti::entries(&tree)
+        kitti::entries(tree)
+    } else if tree.contains_key(camodocal::PROJECTION) {
+        vec![(tree.get("camera_name").and_then(Value::as_str).unwrap_or("camera").into(), camodocal::entry(tree))]
     } else {
-        keys::entries(&tree)
+        keys::entries(tree)
     };
     let names = entries.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(", ");
     let entry = match (&entries[..], &hints.camera) {
-        ([], _) => return Err("it holds no camera matrix; ROS, OpenCV, Kalibr and KITTI files can be read".into()),
+        ([], _) => return Err(NO_CAMERA.into()),
         ([(_, only)], None) => only,
         (_, None) => {
             return Err(format!("it holds the cameras {names}; choose one with --camera or calibration.camera"));

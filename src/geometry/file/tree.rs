@@ -1,54 +1,19 @@
-//! YAML, JSON and OpenCV's XML as one kind of tree, and the numbers in it.
+//! YAML, JSON, OpenCV's XML and ROS's INI as one kind of tree, and the numbers in it.
 
 use serde_json::{Map, Value};
 
-use crate::text::parse_yaml;
+use super::{ini, xml};
+use crate::text::parse_yaml_documents;
 
-/// OpenCV's files nest two deep, and Kalibr's four.
-const DEEPEST: usize = 16;
-
-pub(super) fn parse(text: &str) -> Result<Map<String, Value>, String> {
-    let text = text.trim_start();
-    let tree = if text.starts_with('<') {
-        check_nesting(text)?;
-        from_xml(
-            roxmltree::Document::parse(text).map_err(|cause| format!("it is not valid XML: {cause}"))?.root_element(),
-        )
-    } else {
+/// The documents that have keys. `ros2 topic echo` writes one for each message.
+pub(super) fn parse(text: &str) -> Result<Vec<Map<String, Value>>, String> {
+    let documents = match text.trim_start() {
+        text if text.starts_with('<') => vec![xml::parse(text)?],
+        text if ini::is_ini(text) => vec![ini::parse(text)],
         // OpenCV's `%YAML:1.0` is no valid directive, so it becomes a comment.
-        parse_yaml(&text.replacen("%YAML:", "#YAML:", 1))?
+        text => parse_yaml_documents(&text.replacen("%YAML:", "#YAML:", 1))?,
     };
-    match tree {
-        Value::Object(keys) => Ok(keys),
-        _ => Err("it is not a ROS, OpenCV, Kalibr or KITTI calibration".into()),
-    }
-}
-
-/// The XML parser recurses, so depth is bounded before it runs.
-fn check_nesting(xml: &str) -> Result<(), String> {
-    let mut depth = 0usize;
-    for tag in xml.split('<').skip(1).map(|rest| rest.split('>').next().unwrap_or_default()) {
-        match tag.as_bytes() {
-            [b'/', ..] => depth = depth.saturating_sub(1),
-            [b'?' | b'!', ..] | [.., b'/'] => {}
-            _ if depth == DEEPEST => return Err(format!("its elements nest more than {DEEPEST} deep")),
-            _ => depth += 1,
-        }
-    }
-    Ok(())
-}
-
-fn from_xml(node: roxmltree::Node) -> Value {
-    let children: Map<_, _> = node
-        .children()
-        .filter(|child| child.is_element())
-        .map(|child| (child.tag_name().name().into(), from_xml(child)))
-        .collect();
-    if children.is_empty() {
-        node.children().filter(|child| child.is_text()).filter_map(|text| text.text()).collect::<String>().trim().into()
-    } else {
-        children.into()
-    }
+    Ok(documents.iter().filter_map(Value::as_object).cloned().collect())
 }
 
 /// All the numbers under `key`, by rows: of a scalar, a list, a list of lists or a matrix with `data`.
