@@ -41,6 +41,9 @@ pub fn hold_frames(
         let mut picture = FrameBuffer::default();
         picture.copy_from(&converter.frame());
         (picture.stamp, picture.orientation) = (frame.stamp, frame.orientation);
+        if size == frame.size() {
+            picture.pixel_aspect = frame.pixel_aspect;
+        }
         bytes += picture.bytes().len();
         pictures.push(picture);
     }

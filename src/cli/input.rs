@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::parameters::shown;
-use crate::frame::{Colour, is_image, list_images};
+use crate::frame::{Colour, holds_one_image, is_image, list_images};
 use crate::ros::{Graph, RosArguments};
 use crate::scene::Scene;
 use crate::settings::Settings;
 use crate::source::{
     Bag, BagFiles, Camera, Demo, ImageTopic, Images, Pipe, RawLayout, Reopening, Rtsp, Source, SourceFormat,
-    SourceSettings, Video, redact_address,
+    SourceSettings, Video, VideoOptions, redact_address,
 };
 use crate::{Error, Result};
 
@@ -68,7 +68,9 @@ impl Input {
             (_, Err(cause)) => return Err(Error::input(argument, cause)),
             (_, Ok(found)) if found.file_type().is_char_device() => Self::Camera(argument.into()),
             (_, Ok(found)) if found.file_type().is_fifo() => Self::Pipe(argument.into()),
-            _ if is_image(argument) && !argument.is_dir() => Self::Images(vec![argument.into()]),
+            _ if is_image(argument) && !argument.is_dir() || holds_one_image(argument) => {
+                Self::Images(vec![argument.into()])
+            }
             (_, Ok(found)) if found.is_dir() => match list_images(argument) {
                 // A bag's folder may hold a picture too, and a folder of pictures the bag that they came from.
                 Ok(images) if !argument.join("metadata.yaml").exists() => Self::Images(images),
@@ -121,6 +123,7 @@ impl Input {
     /// With no `graph`, a topic joins one of its own.
     pub fn open_on(&self, graph: Option<&Arc<Graph>>, settings: &Settings, pace: Pace) -> Result<Box<dyn Source>> {
         let (fps, given_fps) = (settings.source.fps(), settings.source.rate_fps);
+        let video = VideoOptions { fps, track: settings.source.track };
         Ok(match self {
             Self::Camera(_) | Self::Rtsp(_) | Self::Topic(_) if pace == Pace::Replay => {
                 return Err(Error::Usage("a camera cannot wait, so --replay does not apply; --record it first".into()));
@@ -130,13 +133,13 @@ impl Input {
                 Box::new(if pace == Pace::Realtime { demo.endless() } else { demo })
             }
             Self::Images(paths) => Box::new(Images::new(paths.clone(), fps)),
-            Self::Video(path) if pace == Pace::Realtime => Box::new(Video::open_unhurried(path, fps)?),
-            Self::Video(path) => Box::new(Video::open(path, fps)?),
+            Self::Video(path) if pace == Pace::Realtime => Box::new(Video::open_unhurried(path, video)?),
+            Self::Video(path) => Box::new(Video::open(path, video)?),
             Self::Camera(path) => Box::new(Reopening::new(
                 Camera::open(path, &settings.source, &settings.camera)?,
                 path.display().to_string(),
             )),
-            Self::Rtsp(address) => Box::new(Reopening::new(Rtsp::open(address, fps)?, redact_address(address))),
+            Self::Rtsp(address) => Box::new(Reopening::new(Rtsp::open(address, video)?, redact_address(address))),
             Self::Topic(name) => {
                 let join = || Graph::join(&RosArguments::default(), &settings.ros2, &shown(settings));
                 Box::new(ImageTopic::open(graph.cloned().map_or_else(join, Ok)?, name, given_fps)?)
@@ -154,7 +157,7 @@ impl Input {
             Self::Pipe(path) => {
                 let live = pace != Pace::Replay && !path.is_file();
                 let pipe =
-                    Pipe::new((path != STANDARD_INPUT).then_some(path), raw_layout(&settings.source)?, fps, live);
+                    Pipe::new((path != STANDARD_INPUT).then_some(path), raw_layout(&settings.source)?, video, live);
                 // Only a pipe with a name in the file system can get another sender.
                 match path.canonicalize() {
                     Ok(named) if live && named.metadata().is_ok_and(|found| found.file_type().is_fifo()) => {

@@ -1,6 +1,6 @@
 use aligned_vec::{AVec, avec};
 
-use super::{Colour, Frame, Orientation, PixelFormat, Size, Stamp};
+use super::{Colour, Frame, Orientation, PixelAspect, PixelFormat, Size, Stamp};
 
 /// libav's vector code may touch this many bytes past the last row.
 const SLACK_BYTES: usize = 64;
@@ -17,14 +17,17 @@ pub struct FrameBuffer {
     pub colour: Colour,
     /// See [`Frame::orientation`].
     pub orientation: Orientation,
+    /// See [`Frame::pixel_aspect`].
+    pub pixel_aspect: PixelAspect,
 }
 
 impl FrameBuffer {
-    /// Takes a new layout, upright and in the format's usual colours, and returns the bytes to fill.
+    /// Takes a new layout, upright, square and in the format's usual colours, and returns the bytes to fill.
     /// They keep their values if the layout is the same.
     pub fn reshape(&mut self, format: PixelFormat, size: Size) -> &mut [u8] {
         (self.format, self.size) = (format, size);
         (self.colour, self.orientation) = (format.usual_colour(), Orientation::UPRIGHT);
+        self.pixel_aspect = PixelAspect::SQUARE;
         let length = format.packed_bytes(size);
         if self.bytes.len() < length + SLACK_BYTES {
             self.bytes = avec![0; length + SLACK_BYTES];
@@ -46,6 +49,7 @@ impl FrameBuffer {
             }
         }
         (self.stamp, self.colour, self.orientation) = (frame.stamp, frame.colour, frame.orientation);
+        self.pixel_aspect = frame.pixel_aspect;
     }
 
     /// Becomes the upright picture of `rgb`, which must be RGB.
@@ -84,7 +88,7 @@ impl FrameBuffer {
                 }
             }
         }
-        (self.stamp, self.orientation) = (frame.stamp, frame.orientation);
+        (self.stamp, self.orientation, self.pixel_aspect) = (frame.stamp, frame.orientation, frame.pixel_aspect);
     }
 
     /// The planes, one after another.
@@ -95,7 +99,7 @@ impl FrameBuffer {
     /// The picture, borrowed.
     pub fn frame(&self) -> Frame<'_> {
         let frame = Frame::packed(self.format, self.size, &self.bytes, self.stamp).expect("sized by reshape");
-        Frame { colour: self.colour, orientation: self.orientation, ..frame }
+        Frame { colour: self.colour, orientation: self.orientation, pixel_aspect: self.pixel_aspect, ..frame }
     }
 }
 
@@ -109,6 +113,7 @@ impl Default for FrameBuffer {
             stamp: Stamp::default(),
             colour: format.usual_colour(),
             orientation: Orientation::UPRIGHT,
+            pixel_aspect: PixelAspect::SQUARE,
         }
     }
 }

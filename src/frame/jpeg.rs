@@ -1,5 +1,8 @@
 //! Where a JPEG image ends. Decoders paint what is missing grey, and grey looks like road.
 
+use zune_jpeg::JpegDecoder;
+use zune_jpeg::zune_core::{bytestream::ZCursor, options::DecoderOptions};
+
 const START_OF_IMAGE: u8 = 0xd8;
 const END_OF_IMAGE: u8 = 0xd9;
 
@@ -34,6 +37,31 @@ pub(crate) fn find_jpeg_end(bytes: &[u8], from: usize) -> Jpeg {
             _ => return Jpeg::Unfinished(at),
         };
     }
+}
+
+/// The image that starts `bytes`, up to its end mark. With none, the zeros that follow go, as they would decode.
+pub(crate) fn without_padding(bytes: &[u8]) -> &[u8] {
+    /// The last blocks of a flat picture can be coded as this many zeros.
+    const OWN_ZEROS: usize = 2;
+    let unmarked = match find_jpeg_end(bytes, 0) {
+        Jpeg::Whole(length) => return &bytes[..length],
+        Jpeg::Interrupted(length) => &bytes[..length],
+        Jpeg::Unfinished(_) => bytes,
+    };
+    let zeros = unmarked.iter().rev().take_while(|&&byte| byte == 0).count();
+    &unmarked[..unmarked.len() - zeros.saturating_sub(OWN_ZEROS)]
+}
+
+/// The image with the end mark that it lacks; `None` if it is no JPEG, or has one. Some cameras leave it out.
+pub(super) fn with_end_mark(bytes: &[u8]) -> Option<Vec<u8>> {
+    let lacks_it = bytes.starts_with(&JPEG_MAGIC) && !matches!(find_jpeg_end(bytes, 0), Jpeg::Whole(_));
+    lacks_it.then(|| [without_padding(bytes), &[0xff, END_OF_IMAGE]].concat())
+}
+
+/// Whether the data run out before the picture does, which only decoding tells.
+pub(super) fn is_cut_short(bytes: &[u8]) -> bool {
+    let strict = DecoderOptions::default().set_strict_mode(true);
+    JpegDecoder::new_with_options(ZCursor::new(bytes), strict).decode().is_err()
 }
 
 #[cfg(test)]

@@ -1,30 +1,38 @@
 //! Pictures as sources deliver them, and the masks made from them.
 
 mod buffer;
+mod depth;
+mod folder;
 mod format;
 mod grey;
 mod jpeg;
+mod order;
 mod orientation;
 mod png;
+mod raster;
 mod size;
 mod stamp;
 mod still;
 
 pub use buffer::FrameBuffer;
+pub use folder::{holds_one_image, is_image, list_images};
 pub(crate) use format::{Channel, PlaneShape};
 pub use format::{Colour, Matrix, PixelFormat};
 pub use grey::GreyImage;
 #[cfg(feature = "video")]
-pub(crate) use jpeg::{JPEG_MAGIC, Jpeg, find_jpeg_end};
+pub(crate) use jpeg::{JPEG_MAGIC, Jpeg, find_jpeg_end, without_padding};
 pub use orientation::Orientation;
 pub(crate) use png::encode_png;
+pub use raster::{PixelAspect, Raster};
 pub use size::Size;
 pub(crate) use size::nearest_pixel;
 pub use stamp::Stamp;
-#[cfg(feature = "ros2")]
-pub(crate) use still::{decode_image, natural_key};
-pub use still::{is_image, list_images, read_image};
+pub use still::read_image;
 pub(crate) use still::{open_image, read_image_file};
+#[cfg(feature = "video")]
+pub(crate) use {depth::BitDepth, folder::refuse_heic};
+#[cfg(feature = "ros2")]
+pub(crate) use {order::sort_naturally, still::decode_image};
 
 use crate::{Error, Result};
 
@@ -49,6 +57,8 @@ pub struct Frame<'a> {
     pub colour: Colour,
     /// How to turn the stored picture upright.
     pub orientation: Orientation,
+    /// The shape of a stored pixel. Square unless set.
+    pub pixel_aspect: PixelAspect,
 }
 
 impl<'a> Frame<'a> {
@@ -79,15 +89,34 @@ impl<'a> Frame<'a> {
             stamp,
             colour: format.usual_colour(),
             orientation: Orientation::UPRIGHT,
+            pixel_aspect: PixelAspect::SQUARE,
         })
     }
 
     /// A frame whose planes follow each other in `bytes`, with no padding.
-    pub fn packed(format: PixelFormat, size: Size, mut bytes: &'a [u8], stamp: Stamp) -> Result<Self> {
+    pub fn packed(format: PixelFormat, size: Size, bytes: &'a [u8], stamp: Stamp) -> Result<Self> {
+        Self::contiguous(format, size, bytes, stamp, |_, shape| shape.row_bytes)
+    }
+
+    /// A frame whose planes follow each other as V4L2 lays them: a plane of U or V alone has half the `stride`.
+    #[cfg(any(feature = "camera", feature = "ros2"))]
+    pub(crate) fn strided(format: PixelFormat, size: Size, bytes: &'a [u8], stride: usize) -> Result<Self> {
+        let stride_of = |plane, _| if plane == 0 || format == PixelFormat::Nv12 { stride } else { stride.div_ceil(2) };
+        Self::contiguous(format, size, bytes, Stamp::default(), stride_of)
+    }
+
+    fn contiguous(
+        format: PixelFormat,
+        size: Size,
+        mut bytes: &'a [u8],
+        stamp: Stamp,
+        stride_of: impl Fn(usize, PlaneShape) -> usize,
+    ) -> Result<Self> {
         let mut planes = [Plane::default(); 3];
-        for (shape, plane) in format.plane_shapes(size).zip(&mut planes) {
-            let (head, rest) = bytes.split_at((shape.rows * shape.row_bytes).min(bytes.len()));
-            (*plane, bytes) = (Plane { bytes: head, stride: shape.row_bytes }, rest);
+        for (index, (shape, plane)) in format.plane_shapes(size).zip(&mut planes).enumerate() {
+            let stride = stride_of(index, shape);
+            let (head, rest) = bytes.split_at(shape.rows.saturating_mul(stride).min(bytes.len()));
+            (*plane, bytes) = (Plane { bytes: head, stride }, rest);
         }
         Self::new(format, size, &planes[..format.plane_shapes(size).count()], stamp)
     }
@@ -105,6 +134,12 @@ impl<'a> Frame<'a> {
     /// The size of the upright picture, and so of its mask.
     pub fn size(&self) -> Size {
         self.orientation.turn(self.size)
+    }
+
+    /// The upright picture's size, and the shape of its pixels.
+    pub fn raster(&self) -> Raster {
+        let pixel_aspect = if self.orientation.transpose { self.pixel_aspect.transposed() } else { self.pixel_aspect };
+        Raster { size: self.size(), pixel_aspect }
     }
 
     /// The planes that the format has.

@@ -1,13 +1,15 @@
-//! Image files and folders of them.
+//! Image files.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{Cursor, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use image::metadata::Orientation as Exif;
 use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 
-use super::jpeg::{JPEG_MAGIC, Jpeg, find_jpeg_end};
+use super::depth::BitDepth;
+use super::jpeg::{is_cut_short, with_end_mark};
 use super::{FrameBuffer, Orientation, PixelFormat, Size};
 use crate::{Error, Result};
 
@@ -15,44 +17,6 @@ use crate::{Error, Result};
 const LARGEST_FILE_BYTES: u64 = 520 << 20;
 
 type Fault = Box<dyn std::error::Error>;
-
-/// Whether `path` has the extension of an image format that can be read.
-pub fn is_image(path: &Path) -> bool {
-    ImageFormat::from_path(path).is_ok_and(|format| format.reading_enabled())
-}
-
-/// The images in `folder` in natural order (`f2` before `f10`). Hidden and other files are passed over.
-pub fn list_images(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut images = Vec::new();
-    for entry in folder.read_dir().map_err(|cause| Error::input(folder, cause))? {
-        let entry = entry.map_err(|cause| Error::input(folder, cause))?;
-        let (name, path) = (entry.file_name().to_string_lossy().into_owned(), entry.path());
-        if is_image(&path) && !name.starts_with('.') && !path.is_dir() {
-            images.push((name, path));
-        }
-    }
-    if images.is_empty() {
-        return Err(Error::input(
-            folder,
-            "it holds no images; give a folder of JPEG, PNG, BMP, PNM, TIFF or WebP files",
-        ));
-    }
-    images.sort_by(|(a, _), (b, _)| natural_key(a).cmp(&natural_key(b)).then_with(|| a.cmp(b)));
-    Ok(images.into_iter().map(|(_, path)| path).collect())
-}
-
-/// Runs of digits compare by value, however they are padded; other text compares without case.
-pub(crate) fn natural_key(name: &str) -> Vec<(usize, Vec<u8>)> {
-    let runs = name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
-    runs.map(|run| match run[0].is_ascii_digit() {
-        true => {
-            let digits: Vec<u8> = run.iter().copied().skip_while(|&digit| digit == b'0').collect();
-            (digits.len(), digits)
-        }
-        false => (usize::MAX, run.to_ascii_lowercase()),
-    })
-    .collect()
-}
 
 /// Decodes an image file to RGB, with its EXIF orientation. Its size is checked before it is decoded.
 pub fn read_image(path: &Path, into: &mut FrameBuffer) -> Result<()> {
@@ -75,25 +39,37 @@ pub(crate) fn decode_image(bytes: &[u8], named: Option<ImageFormat>, into: &mut 
     let pixels = into.reshape(PixelFormat::Rgb, size);
     match decoder.color_type() {
         ColorType::Rgb8 => decoder.read_image(pixels)?,
-        _ => pixels.copy_from_slice(&DynamicImage::from_decoder(decoder)?.into_rgb8()),
+        _ => narrow(DynamicImage::from_decoder(decoder)?, pixels),
     }
     into.orientation = orientation;
     Ok(())
 }
 
-/// Reads no more than the header: the stored size, and how to turn the picture upright.
+/// Writes any image as 8-bit RGB.
+fn narrow(image: DynamicImage, pixels: &mut [u8]) {
+    if image.color().bytes_per_pixel() == 2 * image.color().channel_count() {
+        let samples = image.to_rgb16();
+        if let Some(shift) = BitDepth::default().shift_for(samples.iter().copied()) {
+            return pixels.iter_mut().zip(samples.iter()).for_each(|(to, from)| *to = (from >> shift) as u8);
+        }
+    }
+    pixels.copy_from_slice(&image.into_rgb8());
+}
+
+/// Reads the header: the stored size, and how to turn the picture upright.
 pub(crate) fn open_image(
     bytes: &[u8],
     named: Option<ImageFormat>,
 ) -> Result<(impl ImageDecoder, Size, Orientation), Fault> {
-    if bytes.starts_with(&JPEG_MAGIC) && !matches!(find_jpeg_end(bytes, 0), Jpeg::Whole(_)) {
-        return Err("the image is cut short".into());
-    }
-    let mut reader = ImageReader::new(Cursor::new(bytes));
+    let mended = with_end_mark(bytes);
+    let mut reader = ImageReader::new(Cursor::new(mended.clone().map_or(Cow::Borrowed(bytes), Cow::Owned)));
     named.into_iter().for_each(|format| reader.set_format(format));
     let mut decoder = reader.with_guessed_format()?.into_decoder()?;
     let (width, height) = decoder.dimensions();
     let size = Size::new(width as usize, height as usize)?;
+    if mended.as_deref().is_some_and(is_cut_short) {
+        return Err("the image is cut short".into());
+    }
     let (transpose, flip_x, flip_y) = match decoder.orientation()? {
         Exif::NoTransforms => (false, false, false),
         Exif::FlipHorizontal => (false, true, false),

@@ -3,7 +3,7 @@
 use nalgebra::{Matrix3, Point2, Vector2, Vector3};
 
 use super::lens::Lens;
-use crate::frame::Size;
+use crate::frame::{Raster, Size};
 use crate::{Error, Result};
 
 /// Two sizes have the same shape if scaling one gives the other to within this many pixels.
@@ -48,22 +48,27 @@ impl Intrinsics {
         Err(Error::Usage(format!("the calibration for {size} cannot be right: {fault}")))
     }
 
-    /// A perfect lens with square pixels and this horizontal field of view.
-    pub fn from_field_of_view(size: Size, field_of_view_deg: f64) -> Result<Self> {
+    /// A perfect lens with this horizontal field of view.
+    pub fn from_field_of_view(raster: impl Into<Raster>, field_of_view_deg: f64) -> Result<Self> {
+        let Raster { size, pixel_aspect } = raster.into();
         let (width, height) = (size.width() as f64, size.height() as f64);
         let focal = width / 2.0 / (field_of_view_deg.to_radians() / 2.0).tan();
-        Self::new(
-            size,
-            Matrix3::new(focal, 0.0, (width - 1.0) / 2.0, 0.0, focal, (height - 1.0) / 2.0, 0.0, 0.0, 1.0),
-            Lens::PERFECT,
-        )
+        let matrix = Matrix3::new(focal, 0.0, (width - 1.0) / 2.0, 0.0, focal, (height - 1.0) / 2.0, 0.0, 0.0, 1.0);
+        let mut camera = Self::new(size, matrix, Lens::PERFECT)?;
+        camera.matrix.m22 *= pixel_aspect.ratio();
+        Ok(camera)
     }
 
-    /// The same camera at another resolution. Another shape is an error, because it is cropped in an unknown way.
-    pub fn scaled_to(&self, size: Size) -> Result<Self> {
+    /// The same camera at another resolution, whose shape is the calibration's as it is stored or as it is shown.
+    ///
+    /// Another shape is an error, because it is cropped in an unknown way.
+    pub fn scaled_to(&self, raster: impl Into<Raster>) -> Result<Self> {
+        let Raster { size, pixel_aspect } = raster.into();
         let (across, down) =
             (size.width() as f64 / self.size.width() as f64, size.height() as f64 / self.size.height() as f64);
-        if (across - down).abs() * self.size.height().min(self.size.width()) as f64 > SHAPE_SLACK_PX * across.max(1.0) {
+        let shorter_side = self.size.height().min(self.size.width()) as f64;
+        let is_same_shape = |across: f64| (across - down).abs() * shorter_side <= SHAPE_SLACK_PX * across.max(1.0);
+        if !is_same_shape(across) && !is_same_shape(across * pixel_aspect.ratio()) {
             let calibrated = self.size;
             return Err(Error::Usage(format!(
                 "the frames are {size}, but the calibration is for {calibrated}, another shape; calibrate at {size}"

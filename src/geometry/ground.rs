@@ -67,7 +67,8 @@ impl Ground {
     pub fn at(&self, point_m: &Point2<f64>) -> Cell {
         let (place, [along, across]) = ((point_m - self.corner_m) / self.cell_m, self.grid_size);
         let is_within = (0.0..along as f64).contains(&place.x) && (0.0..across as f64).contains(&place.y);
-        if is_within { self.cells[place.y as usize * along + place.x as usize] } else { Cell::Unknown }
+        let cell = is_within.then(|| self.cells.get(place.y as usize * along + place.x as usize));
+        cell.flatten().copied().unwrap_or_default()
     }
 
     /// Becomes a copy of `other`, reusing its own memory.

@@ -5,7 +5,7 @@ use super::file::read_calibration;
 use super::mount::Mount;
 use super::settings::{CalibrationSettings, GroundSettings, VehicleSettings};
 use super::view::View;
-use crate::frame::Size;
+use crate::frame::Raster;
 use crate::{Error, Result};
 
 impl CalibrationSettings {
@@ -14,11 +14,11 @@ impl CalibrationSettings {
         self.file.is_some() || self.field_of_view_deg.is_some()
     }
 
-    /// The camera for frames of `size`.
-    pub fn intrinsics(&self, size: Size) -> Result<Intrinsics> {
+    /// The camera for upright frames of this raster.
+    pub fn intrinsics(&self, raster: impl Into<Raster>) -> Result<Intrinsics> {
         match (&self.file, self.field_of_view_deg) {
-            (Some(path), _) => read_calibration(path, self)?.intrinsics.scaled_to(size),
-            (None, Some(angle)) => Intrinsics::from_field_of_view(size, angle),
+            (Some(path), _) => read_calibration(path, self)?.intrinsics.scaled_to(raster),
+            (None, Some(angle)) => Intrinsics::from_field_of_view(raster, angle),
             (None, None) => Err(missing_camera()),
         }
     }
@@ -59,13 +59,14 @@ impl Rig {
         let optics = file
             .map(|file| Optics::Calibrated(file.intrinsics))
             .or(calibration.field_of_view_deg.map(Optics::FieldOfView));
-        [calibration.check(), mount.check(), vehicle.check(), ground.check()].into_iter().collect::<Result<()>>()?;
-        Ok(Some(Self {
+        calibration.check()?;
+        let rig = Self {
             optics: optics.ok_or_else(missing_camera)?,
             mount,
             vehicle: vehicle.clone(),
             ground: ground.clone(),
-        }))
+        };
+        rig.check().map(|()| Some(rig))
     }
 
     /// A rig whose camera comes from elsewhere than the settings.
@@ -73,11 +74,17 @@ impl Rig {
         Self { optics: Optics::Calibrated(camera), mount, vehicle: vehicle.clone(), ground: ground.clone() }
     }
 
-    /// The view for upright frames of `size`.
-    pub fn view(&self, size: Size) -> Result<View> {
+    /// Refuses an impossible value by its key, as in a settings file.
+    pub fn check(&self) -> Result<()> {
+        self.mount.check().and(self.vehicle.check()).and(self.ground.check())
+    }
+
+    /// The view for upright frames of this raster. Every table of the ground starts here, so the rig is checked.
+    pub fn view(&self, raster: impl Into<Raster>) -> Result<View> {
+        self.check()?;
         let camera = match self.optics {
-            Optics::Calibrated(camera) => camera.scaled_to(size),
-            Optics::FieldOfView(angle) => Intrinsics::from_field_of_view(size, angle),
+            Optics::Calibrated(camera) => camera.scaled_to(raster),
+            Optics::FieldOfView(angle) => Intrinsics::from_field_of_view(raster, angle),
         };
         Ok(View::new(camera?, &self.mount))
     }

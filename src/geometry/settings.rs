@@ -99,10 +99,10 @@ impl VehicleSettings {
         check_range("vehicle.top_speed_mps", self.top_speed_mps, 0.01..=100.0)
     }
 
-    /// The speed from which it stops within `range_m`.
+    /// The speed from which it stops within `range_m`; 0 if a value is not a number.
     pub fn speed_limit_mps(&self, range_m: f64) -> f64 {
         let lost = self.deceleration_mps2 * self.reaction_time_s;
-        ((lost * lost + 2.0 * self.deceleration_mps2 * range_m).sqrt() - lost).clamp(0.0, self.top_speed_mps)
+        ((lost * lost + 2.0 * self.deceleration_mps2 * range_m).sqrt() - lost).max(0.0).min(self.top_speed_mps.max(0.0))
     }
 }
 

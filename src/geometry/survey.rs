@@ -8,7 +8,7 @@ use super::corridor::{Clearance, Corridor};
 use super::ground::{Cell, Ground, Ray, Reach};
 use super::rig::Rig;
 use super::view::View;
-use crate::frame::{GreyImage, Size};
+use crate::frame::{GreyImage, Raster};
 use crate::{Error, Result};
 
 const BEARING_STEP_DEG: f64 = 1.0;
@@ -62,9 +62,9 @@ fn ranges(near_m: f64, far_m: f64) -> impl Iterator<Item = f64> {
 
 impl Survey {
     /// `resolved_rows` is the vertical resolution of whatever makes the masks.
-    pub fn new(rig: &Rig, size: Size, resolved_rows: usize) -> Result<Self> {
-        let (view, grid) = (rig.view(size)?, &rig.ground);
-        let row_angle = (size.height() as f64 / resolved_rows as f64).max(1.0) / view.camera().matrix().m22;
+    pub fn new(rig: &Rig, raster: Raster, resolved_rows: usize) -> Result<Self> {
+        let (view, grid) = (rig.view(raster)?, &rig.ground);
+        let row_angle = (raster.size.height() as f64 / resolved_rows as f64).max(1.0) / view.camera().matrix().m22;
         let far_m = grid.length_m.min(RESOLVED_SHARE * view.height_m() / row_angle);
         let sample = |offset: Vector2<f64>| {
             let pixel = pixel_index(&view, &(view.foot() + offset)).filter(|_| offset.norm() <= far_m)?;

@@ -1,27 +1,31 @@
-//! Counts what decoders with threads say to libav's log, which is the only sure sign of damage that they give.
+//! Hears what decoders with threads say to libav's log, which is the only sure sign of damage that they give.
 
+use std::collections::BTreeMap;
 use std::ffi::{CStr, c_char, c_int, c_void};
-use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use ffmpeg_next::codec::Context;
 use ffmpeg_next::ffi;
 
-static COUNT: AtomicU64 = AtomicU64::new(0);
-
-fn mark() -> *mut c_void {
-    COUNT.as_ptr().cast()
+/// Whether each watched decoder has complained, by its mark. Other users of libav in this process have marks too.
+fn watched() -> MutexGuard<'static, BTreeMap<usize, bool>> {
+    static WATCHED: Mutex<BTreeMap<usize, bool>> = Mutex::new(BTreeMap::new());
+    WATCHED.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// It is generic over the list of arguments, whose type differs from one architecture to the next.
 unsafe extern "C" fn listen<Arguments>(speaker: *mut c_void, level: c_int, _: *const c_char, _: Arguments) {
+    if level & 0xff > ffi::AV_LOG_INFO {
+        return;
+    }
     // SAFETY: a speaker is null or starts with a pointer to its class, which names its type.
-    let is_watched = unsafe {
+    let mark = unsafe {
         let class = speaker.cast::<*const ffi::AVClass>().as_ref().and_then(|class| class.as_ref());
-        class.is_some_and(|class| CStr::from_ptr(class.class_name) == c"AVCodecContext")
-            && (*speaker.cast::<ffi::AVCodecContext>()).opaque == mark()
+        let is_codec = class.is_some_and(|class| CStr::from_ptr(class.class_name) == c"AVCodecContext");
+        is_codec.then(|| (*speaker.cast::<ffi::AVCodecContext>()).opaque.addr())
     };
-    if is_watched && level & 0xff <= ffi::AV_LOG_INFO {
-        COUNT.fetch_add(1, SeqCst);
+    if let Some(mark) = mark {
+        watched().entry(mark).and_modify(|has_complained| *has_complained = true);
     }
 }
 
@@ -31,18 +35,30 @@ pub(super) fn start_listening() {
     unsafe { ffi::av_log_set_callback(Some(listen)) };
 }
 
-/// The complaints of every watched decoder since this was made.
-pub(crate) struct Complaints(u64);
+/// The complaints of one decoder. The box's address is its mark, which nothing else can have meanwhile.
+pub(crate) struct Complaints(Box<u8>);
 
 impl Complaints {
     /// Watches a decoder that is not yet open. Its threads inherit the mark.
     pub fn watch(context: &mut Context) -> Self {
+        let complaints = Self(Box::default());
+        watched().insert(complaints.mark(), false);
         // SAFETY: the context is live, and libav leaves this field to its user.
-        unsafe { (*context.as_mut_ptr()).opaque = mark() };
-        Self(COUNT.load(SeqCst))
+        unsafe { (*context.as_mut_ptr()).opaque = std::ptr::without_provenance_mut(complaints.mark()) };
+        complaints
+    }
+
+    fn mark(&self) -> usize {
+        (&raw const *self.0).addr()
     }
 
     pub fn any(&self) -> bool {
-        COUNT.load(SeqCst) != self.0
+        watched()[&self.mark()]
+    }
+}
+
+impl Drop for Complaints {
+    fn drop(&mut self) {
+        watched().remove(&self.mark());
     }
 }

@@ -8,7 +8,9 @@ use crate::{Error, Result};
 
 const COLOUR: Colour = Colour { matrix: Matrix::Bt601, full_range: true };
 /// A fixed quantiser, about a quality of 80, and the standard Huffman tables, which take one pass.
-const OPTIONS: [(&str, &str); 4] = [("qmin", "5"), ("qmax", "5"), ("huffman", "default"), ("threads", "1")];
+/// FFmpeg 4.4 calls `yuv420p` unofficial even in full range.
+const OPTIONS: [(&str, &str); 5] =
+    [("qmin", "5"), ("qmax", "5"), ("huffman", "default"), ("threads", "1"), ("strict", "unofficial")];
 
 #[derive(Default)]
 pub(crate) struct JpegEncoder {

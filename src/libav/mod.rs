@@ -4,20 +4,26 @@ mod complaints;
 mod convert;
 #[cfg(feature = "ros2")]
 mod jpeg;
+mod narrow;
 mod note;
 mod picture;
 mod quick;
-#[cfg(feature = "opencv")]
 mod scaler;
+#[cfg(feature = "opencv")]
 mod upright;
 
 use std::sync::Once;
+
+use ffmpeg_next::format::Pixel;
+use ffmpeg_next::frame::Video;
 
 pub(crate) use complaints::Complaints;
 pub(crate) use convert::Converter;
 #[cfg(feature = "ros2")]
 pub(crate) use jpeg::JpegEncoder;
+pub(crate) use narrow::Narrower;
 pub(crate) use note::FrameNote;
+pub(crate) use picture::pixel_aspect_of;
 #[cfg(feature = "opencv")]
 pub(crate) use upright::Turner;
 
@@ -28,4 +34,10 @@ pub(crate) fn start() {
         ffmpeg_next::init().expect("registering libav cannot fail");
         complaints::start_listening();
     });
+}
+
+/// The picture in `slot` if it has this layout, or else a new one.
+pub(crate) fn reuse(slot: &mut Option<Video>, pixel: Pixel, width: u32, height: u32) -> &mut Video {
+    slot.take_if(|kept| (kept.format(), kept.width(), kept.height()) != (pixel, width, height));
+    slot.get_or_insert_with(|| Video::new(pixel, width, height))
 }

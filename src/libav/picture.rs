@@ -1,11 +1,12 @@
 //! libav's frames as this crate's, and back.
 
+use ffmpeg_next::Rational;
 use ffmpeg_next::color::{Range, Space};
 use ffmpeg_next::format::Pixel;
 use ffmpeg_next::frame::Video;
 
 use crate::Result;
-use crate::frame::{Colour, Frame, Matrix, PixelFormat, Plane, Size, Stamp};
+use crate::frame::{Colour, Frame, Matrix, PixelAspect, PixelFormat, Plane, Size, Stamp};
 
 pub(super) fn pixel_of(format: PixelFormat) -> Pixel {
     match format {
@@ -50,6 +51,11 @@ pub(super) fn describe_colour(colour: Colour) -> (Space, Range) {
         Matrix::Bt2020 => Space::BT2020NCL,
     };
     (space, if colour.full_range { Range::JPEG } else { Range::MPEG })
+}
+
+/// `None` if libav does not know it.
+pub(crate) fn pixel_aspect_of(Rational(width, height): Rational) -> Option<PixelAspect> {
+    PixelAspect::new(width.try_into().ok()?, height.try_into().ok()?)
 }
 
 /// The frame without a copy, or `None` if the model does not read its layout.

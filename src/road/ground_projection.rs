@@ -5,7 +5,7 @@ use nalgebra::Point2;
 use super::grid::cells::{COLUMNS, CellSet, FINE, ROWS};
 use super::output::estimate::{Estimate, State};
 use super::settings::Patch;
-use crate::frame::Size;
+use crate::frame::Raster;
 use crate::geometry::{Rig, Survey};
 use crate::{Error, Result};
 
@@ -23,8 +23,8 @@ pub(crate) struct GroundProjection {
 }
 
 impl GroundProjection {
-    pub fn new(rig: &Rig, size: Size) -> Result<Self> {
-        let survey = Survey::new(rig, size, FINE.height())?;
+    pub fn new(rig: &Rig, raster: Raster) -> Result<Self> {
+        let (survey, size) = (Survey::new(rig, raster, FINE.height())?, raster.size);
         let middle =
             |cell: usize, cells: usize, pixels: usize| (cell as f64 + 0.5) * pixels as f64 / cells as f64 - 0.5;
         let pixel = |x, y| Point2::new(middle(x, COLUMNS, size.width()), middle(y, ROWS, size.height()));

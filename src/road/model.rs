@@ -14,7 +14,7 @@ use super::output::estimate::{Estimate, NO_ROAD_LOGIT, State};
 use super::settings::{ModelKind, ModelSettings};
 use super::stanley::Stanley;
 use crate::Result;
-use crate::frame::{Frame, Size, Stamp};
+use crate::frame::{Frame, Raster, Stamp};
 use crate::geometry::Rig;
 
 /// The time taken to have passed when stamps repeat or go back.
@@ -24,7 +24,7 @@ const USUAL_PERIOD_S: f64 = 1.0 / 30.0;
 pub struct RoadModel {
     level: Level,
     last_stamp: Option<Stamp>,
-    size: Option<Size>,
+    raster: Option<Raster>,
     is_paused: bool,
     reduced: Reduced,
     method: Method,
@@ -93,7 +93,7 @@ impl RoadModel {
         Ok(Self {
             level: Level::new(),
             last_stamp: None,
-            size: None,
+            raster: None,
             is_paused: false,
             reduced,
             method,
@@ -145,8 +145,8 @@ impl RoadModel {
 
     /// Segments the next frame, with what other sensors say about it.
     pub fn segment_guided(&mut self, frame: &Frame, guidance: &Guidance, estimate: &mut Estimate) -> Result<()> {
-        if self.size != Some(frame.size()) {
-            self.resize(frame.size()).inspect_err(|_| estimate.clear(State::Blind, frame.size()))?;
+        if self.raster != Some(frame.raster()) {
+            self.resize(frame.raster()).inspect_err(|_| estimate.clear(State::Blind, frame.size()))?;
         }
         dispatch!(self.level, simd => self.segment_with(simd, frame, guidance, estimate));
         match &mut self.projection {
@@ -182,8 +182,8 @@ impl RoadModel {
     }
 
     /// Prepares for frames of a new size, in which the vehicle may be anywhere.
-    fn resize(&mut self, size: Size) -> Result<()> {
-        self.projection = self.rig.as_ref().map(|rig| GroundProjection::new(rig, size)).transpose()?;
+    fn resize(&mut self, raster: Raster) -> Result<()> {
+        self.projection = self.rig.as_ref().map(|rig| GroundProjection::new(rig, raster)).transpose()?;
         if let Some(projection) = &self.projection {
             self.method.set_view(
                 Some(projection.patch).filter(|_| !self.has_own_patch),
@@ -191,7 +191,7 @@ impl RoadModel {
             );
         }
         self.method.forget_camera();
-        self.size = Some(size);
+        self.raster = Some(raster);
         Ok(())
     }
 }

@@ -187,6 +187,7 @@ impl ModelSettings {
         check_range("model.smoothing_s", self.smoothing_s, 0.0..=2.0)?;
         self.patch.iter().try_for_each(Patch::check)?;
         self.own_vehicle.check()?;
+        self.rig.iter().try_for_each(Rig::check)?;
         self.horizon_fraction.map_or(Ok(()), |horizon| check_range("model.horizon_fraction", horizon, 0.0..=0.9))?;
         if self.sky().is_some_and(|sky| self.patch_cells() & sky != CellSet::EMPTY) {
             return Err(Error::Usage("the patch is above model.horizon_fraction; move one of them".into()));

@@ -5,7 +5,7 @@ use ffmpeg_next::{Dictionary, Error as AvError, Packet, decoder, frame};
 
 use crate::Result;
 use crate::frame::{FrameBuffer, Orientation, Size};
-use crate::libav::{Complaints, Converter};
+use crate::libav::{Complaints, Converter, Narrower, pixel_aspect_of};
 
 /// More decode faster than the model segments.
 const MOST_THREADS: usize = 6;
@@ -23,6 +23,7 @@ pub(super) enum Haste {
 pub(super) struct Decoder {
     codec: decoder::Opened,
     decoded: frame::Video,
+    narrower: Narrower,
     converter: Converter,
     complaints: Option<Complaints>,
 }
@@ -55,7 +56,8 @@ impl Decoder {
             options.set("err_detect", "explode");
         }
         let codec = context.decoder().open_as_with(codec, options)?;
-        Ok(Self { codec, decoded: frame::Video::empty(), converter: Converter::default(), complaints })
+        let (narrower, converter) = Default::default();
+        Ok(Self { codec, decoded: frame::Video::empty(), narrower, converter, complaints })
     }
 
     /// Whether it has threads, and has met something that makes their frames unsure.
@@ -88,7 +90,8 @@ impl Decoder {
 
     /// Copies out the last frame received.
     pub fn copy_to(&mut self, picture: &mut FrameBuffer) -> Result<()> {
-        picture.copy_from(&self.converter.readable(&self.decoded)?);
+        picture.copy_from(&self.converter.readable(self.narrower.narrow(&self.decoded))?);
+        picture.pixel_aspect = pixel_aspect_of(self.decoded.aspect_ratio()).unwrap_or_default();
         Ok(())
     }
 }

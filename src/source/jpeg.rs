@@ -4,18 +4,18 @@ use ffmpeg_next::codec::{Context, Id};
 use ffmpeg_next::{Packet, decoder};
 
 use super::decoder::{Decoder, Haste};
-use crate::frame::{FrameBuffer, JPEG_MAGIC, Jpeg, find_jpeg_end};
+use crate::frame::{FrameBuffer, JPEG_MAGIC, without_padding};
 
 /// Decodes to the image's own YUV. libav supplies the standard Huffman tables, which webcams leave out.
 #[derive(Default)]
 pub(super) struct JpegDecoder(Option<Decoder>);
 
 impl JpegDecoder {
-    /// `bytes` may be padded after the image. A corrupt image is an error, not a partly grey picture.
+    /// `bytes` may be padded, and may lack the end mark. A cut or corrupt image is an error, not a partly grey picture.
     pub fn decode(&mut self, bytes: &[u8], picture: &mut FrameBuffer) -> Result<(), Box<dyn std::error::Error>> {
-        let (true, Jpeg::Whole(length)) = (bytes.starts_with(&JPEG_MAGIC), find_jpeg_end(bytes, 0)) else {
-            return Err("the JPEG image is incomplete".into());
-        };
+        if !bytes.starts_with(&JPEG_MAGIC) {
+            return Err("it is no JPEG image".into());
+        }
         let decoder = match &mut self.0 {
             Some(decoder) => decoder,
             empty => {
@@ -24,7 +24,7 @@ impl JpegDecoder {
                 empty.insert(Decoder::open(Context::new_with_codec(codec), Haste::Live)?)
             }
         };
-        decoder.send(Some(&Packet::copy(&bytes[..length])))?;
+        decoder.send(Some(&Packet::copy(without_padding(bytes))))?;
         decoder.receive()?.ok_or("the JPEG image holds no picture")?;
         Ok(decoder.copy_to(picture)?)
     }

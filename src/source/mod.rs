@@ -7,6 +7,8 @@ mod camera;
 #[cfg(feature = "video")]
 mod decoder;
 mod demo;
+#[cfg(feature = "video")]
+mod freeze;
 mod images;
 #[cfg(feature = "video")]
 mod jpeg;
@@ -22,6 +24,8 @@ mod ros;
 #[cfg(feature = "video")]
 mod rtsp;
 mod settings;
+#[cfg(feature = "video")]
+mod track;
 #[cfg(feature = "video")]
 mod video;
 
@@ -48,7 +52,7 @@ pub use {
 pub use {
     pipe::{Pipe, RawLayout},
     rtsp::{Rtsp, redact_address},
-    video::Video,
+    video::{Video, VideoOptions},
 };
 
 use crate::Result;

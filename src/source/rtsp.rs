@@ -6,7 +6,7 @@ use ffmpeg_next::{Error as AvError, format};
 
 use super::decoder::{Haste, live_options};
 use super::live::LiveCount;
-use super::{Capture, Metronome, Reading, Source, SourceInfo, StampSource, Video};
+use super::{Capture, Metronome, Reading, Source, SourceInfo, StampSource, Video, VideoOptions};
 use crate::frame::Stamp;
 use crate::{Error, Result};
 
@@ -32,7 +32,7 @@ pub fn redact_address(address: &str) -> String {
 pub struct Rtsp {
     address: String,
     name: String,
-    fps: f64,
+    options: VideoOptions,
     connection: Option<Connection>,
     count: LiveCount,
 }
@@ -48,10 +48,10 @@ struct Connection {
 }
 
 impl Rtsp {
-    /// Connects. `fps` is the rate of a stream that declares none.
-    pub fn open(address: &str, fps: f64) -> Result<Self> {
+    /// Connects, with [`VideoOptions`] or just their rate.
+    pub fn open(address: &str, options: impl Into<VideoOptions>) -> Result<Self> {
         let (name, count) = (redact_address(address), LiveCount::default());
-        let mut rtsp = Self { address: address.into(), name, fps, connection: None, count };
+        let mut rtsp = Self { address: address.into(), name, options: options.into(), connection: None, count };
         rtsp.connection = Some(rtsp.connect()?);
         Ok(rtsp)
     }
@@ -77,14 +77,15 @@ impl Rtsp {
                     },
                 )
             })?;
-        let video = Video::from_input(self.name.as_ref(), input, self.fps, Haste::Live)?;
+        let video = Video::from_input(self.name.as_ref(), input, self.options, Haste::Live)?;
         Ok(Connection { video, opened_at, deadline_ms, last: None, lag_s: 0.0, last_timely_at: Instant::now() })
     }
 }
 
 impl Source for Rtsp {
     fn info(&self) -> SourceInfo {
-        let info = self.connection.as_ref().map_or(Metronome::new(self.fps).info(None), |open| open.video.info());
+        let info =
+            self.connection.as_ref().map_or(Metronome::new(self.options.fps).info(None), |open| open.video.info());
         SourceInfo { live: true, frames: None, ..info }
     }
 

@@ -26,6 +26,8 @@ pub struct SourceSettings {
     pub upside_down: bool,
     /// The image topic of a bag that has several.
     pub topic: Option<String>,
+    /// The video track, from 0, of a file or stream that has several.
+    pub track: Option<usize>,
 }
 
 impl SourceSettings {
@@ -91,7 +93,7 @@ pub enum GrabKind {
     /// Notices a silent camera, reads padded rows and copies each frame once.
     #[default]
     V4l,
-    /// nokhwa's portable stream. It copies each frame twice, refuses padded rows and cannot reopen a silent camera.
+    /// nokhwa's portable stream. It copies each frame twice, cannot reopen a silent camera and reads fewer modes.
     Nokhwa,
 }
 

@@ -5,34 +5,51 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use ffmpeg_next::codec::Context;
-use ffmpeg_next::format::{self, context::Input, stream::Disposition};
-use ffmpeg_next::{Error as AvError, Packet, media, packet};
+use ffmpeg_next::format::{self, context::Input};
+use ffmpeg_next::{Error as AvError, Packet, packet};
 
 use super::decoder::{Decoder, Haste, orientation_of, size_limit};
-use super::{Capture, Metronome, Reading, Source, SourceInfo, StampSource};
-use crate::frame::{Orientation, Size, Stamp};
+use super::{Capture, Metronome, Reading, Source, SourceInfo, StampSource, track};
+use crate::frame::{Orientation, PixelAspect, Size, Stamp, refuse_heic};
 use crate::libav::{self, FrameNote};
 use crate::{Error, Result};
 
-/// Demuxers that draw a text file as a picture.
-const TEXT_FORMATS: [&str; 5] = ["tty", "bin", "xbin", "adf", "idf"];
 /// After this many unreadable packets in a row, the rest of the file is given up.
 const MOST_READ_FAILURES: u32 = 100;
+
+/// How to read a video.
+#[derive(Clone, Copy, Debug)]
+pub struct VideoOptions {
+    /// The rate of one that has no times of its own.
+    pub fps: f64,
+    /// Which video track, from 0. With none it is the first, and any others are named in the log.
+    pub track: Option<usize>,
+}
+
+impl From<f64> for VideoOptions {
+    /// From the rate alone.
+    fn from(fps: f64) -> Self {
+        Self { fps, track: None }
+    }
+}
 
 /// A video file. Damage is reported and passed over, and every frame that decodes is kept.
 pub struct Video {
     name: PathBuf,
     input: Input,
+    options: VideoOptions,
     stream: usize,
     decoder: Decoder,
     orientation: Orientation,
+    pixel_aspect: Option<PixelAspect>,
     /// Seconds per tick of the stream's stamps; `None` for a bare stream, whose stamps libav would invent.
     tick_s: Option<f64>,
     metronome: Metronome,
     frames: Option<u64>,
     first_tick: Option<i64>,
     last_stamp: Stamp,
-    /// The latest time that any stream has reached, to compare with the duration that the file declares.
+    declared_s: Option<f64>,
+    /// The latest time that any stream has reached, to compare with that duration.
     reached_s: f64,
     read_failures: u32,
     ended: bool,
@@ -49,45 +66,42 @@ pub struct Video {
 }
 
 impl Video {
-    /// Opens a file. `fps` is the rate of one that has no times of its own.
-    pub fn open(path: &Path, fps: f64) -> Result<Self> {
-        Self::open_with(path, fps, if path.is_file() { Haste::Threads } else { Haste::Careful })
+    /// Opens a file, with [`VideoOptions`] or just their rate.
+    pub fn open(path: &Path, options: impl Into<VideoOptions>) -> Result<Self> {
+        Self::open_with(path, options.into(), if path.is_file() { Haste::Threads } else { Haste::Careful })
     }
 
     /// The same on one thread, which leaves the other cores free.
-    pub fn open_unhurried(path: &Path, fps: f64) -> Result<Self> {
-        Self::open_with(path, fps, Haste::Careful)
+    pub fn open_unhurried(path: &Path, options: impl Into<VideoOptions>) -> Result<Self> {
+        Self::open_with(path, options.into(), Haste::Careful)
     }
 
-    fn open_with(path: &Path, fps: f64, haste: Haste) -> Result<Self> {
+    fn open_with(path: &Path, options: VideoOptions, haste: Haste) -> Result<Self> {
         libav::start();
         let length = path.metadata().map_err(|cause| Error::input(path, cause))?;
         if length.is_file() && length.len() == 0 {
             return Err(Error::input(path, "the file is empty"));
         }
+        refuse_heic(path)?;
         let name = path.to_str().ok_or_else(|| Error::input(path, "its name is not UTF-8; rename it"))?;
-        let mut options = size_limit();
+        let mut limits = size_limit();
         // A playlist may name other files, but nothing on the network.
-        options.set("protocol_whitelist", "file");
-        let input = format::input_with_dictionary(&format!("file:{name}"), options).map_err(|cause| match cause {
+        limits.set("protocol_whitelist", "file");
+        let input = format::input_with_dictionary(&format!("file:{name}"), limits).map_err(|cause| match cause {
             AvError::Other { errno: libc::EACCES } => Error::input(path, cause),
             _ => Error::input(path, format!("it is not a video, or is cut off before its index ({cause})")),
         })?;
-        Self::from_input(path, input, fps, haste)
+        Self::from_input(path, input, options, haste)
     }
 
-    pub(super) fn from_input(name: &Path, input: Input, fps: f64, haste: Haste) -> Result<Self> {
-        let is_text = TEXT_FORMATS.contains(&input.format().name());
-        let stream = input.streams().best(media::Type::Video);
-        let stream = stream
-            .filter(|stream| !is_text && !stream.disposition().contains(Disposition::ATTACHED_PIC))
-            .ok_or_else(|| Error::input(name, "it holds no video"))?;
-        let parameters = stream.parameters();
-        // SAFETY: both pointers are to live structures that `input` owns.
-        let (declared, flags) = unsafe { (&*parameters.as_ptr(), (*(*input.as_ptr()).iformat).flags) };
-        if declared.width > 0 {
-            Size::new(declared.width as usize, declared.height as usize).map_err(|cause| Error::input(name, cause))?;
+    pub(super) fn from_input(name: &Path, input: Input, options: VideoOptions, haste: Haste) -> Result<Self> {
+        let stream = track::choose(name, &input, options.track)?;
+        let [width, height] = track::declared_sides(&stream);
+        if width > 0 {
+            Size::new(width, height).map_err(|cause| Error::input(name, cause))?;
         }
+        // SAFETY: the pointer is to the live context that `input` owns, whose format is static.
+        let (parameters, flags) = (stream.parameters(), unsafe { (*(*input.as_ptr()).iformat).flags });
         let decoder =
             Context::from_parameters(parameters.clone()).and_then(|context| Decoder::open(context, haste)).map_err(
                 |cause| Error::input(name, format!("its {} video does not decode: {cause}", parameters.id().name())),
@@ -97,16 +111,22 @@ impl Video {
         let rates = [stream.avg_frame_rate(), stream.rate()].map(f64::from);
         let own_rate = rates.into_iter().find(|rate| !is_bare && (0.01..=1000.0).contains(rate));
         let display = stream.side_data().find(|data| data.kind() == packet::side_data::Type::DisplayMatrix);
+        let declared_s = track::declared_duration_s(&input, &stream).filter(|_| !is_bare);
+        // The count includes the frames that an edit list hides.
+        let shown = declared_s.zip(own_rate).map_or(u64::MAX, |(seconds, fps)| (seconds * fps).round() as u64);
         Ok(Self {
             name: name.into(),
+            options,
             stream: stream.index(),
             decoder,
             orientation: display.and_then(|data| orientation_of(data.data())).unwrap_or_default(),
+            pixel_aspect: track::declared_pixel_aspect(&stream),
             tick_s: (!is_bare).then(|| stream.time_base().into()),
-            metronome: Metronome::new(own_rate.unwrap_or(fps)),
-            frames: u64::try_from(stream.frames()).ok().filter(|&frames| frames > 0),
+            metronome: Metronome::new(own_rate.unwrap_or(options.fps)),
+            frames: u64::try_from(stream.frames()).ok().map(|frames| frames.min(shown)).filter(|&frames| frames > 0),
             first_tick: None,
             last_stamp: Stamp::default(),
+            declared_s,
             reached_s: 0.0,
             read_failures: 0,
             ended: false,
@@ -182,20 +202,19 @@ impl Video {
 
     /// A file that is cut between packets reads without error, but ends before the duration that it declares.
     fn check_complete(&self) -> Result<(), String> {
-        // SAFETY: the pointer is to the live context that `input` owns.
-        let method = unsafe { (*self.input.as_ptr()).duration_estimation_method };
-        let is_declared = method == ffmpeg_next::ffi::AVDurationEstimationMethod::AVFMT_DURATION_FROM_STREAM;
-        let declared_s = self.input.duration() as f64 / f64::from(ffmpeg_next::ffi::AV_TIME_BASE);
         let slack_s = 0.1 + 2.0 / self.metronome.fps;
-        if is_declared && self.tick_s.is_some() && self.reached_s + slack_s < declared_s {
-            return Err(format!("it is cut short, at {:.1} of {declared_s:.1} seconds", self.reached_s));
+        match self.declared_s {
+            Some(declared_s) if self.reached_s + slack_s < declared_s => {
+                Err(format!("it is cut short, at {:.1} of {declared_s:.1} seconds", self.reached_s))
+            }
+            _ => Ok(()),
         }
-        Ok(())
     }
 
     fn deliver(&mut self, tick: Option<i64>, capture: &mut Capture) -> Result<Reading> {
         self.decoder.copy_to(&mut capture.picture).map_err(|cause| Error::input(&self.name, cause))?;
         capture.picture.orientation = self.orientation;
+        capture.picture.pixel_aspect = self.pixel_aspect.unwrap_or(capture.picture.pixel_aspect);
         let reading = self.metronome.mark(capture);
         if let Some(tick_s) = self.tick_s {
             let seconds = match tick {
@@ -258,7 +277,8 @@ impl Source for Video {
             let reading = self.decode(capture);
             let has_failed = self.pending_damage.is_some() || !matches!(reading, Ok(Reading::Frame | Reading::End));
             if self.decoder.is_unsure(has_failed) {
-                *self = Self { given: self.given, ..Self::open_unhurried(&self.name, self.metronome.fps)? };
+                let options = VideoOptions { track: self.options.track.or(Some(0)), ..self.options };
+                *self = Self { given: self.given, ..Self::open_unhurried(&self.name, options)? };
             } else if !matches!(reading, Ok(Reading::Frame)) {
                 return reading;
             } else if self.metronome.next > self.given {

@@ -6,7 +6,7 @@
 while read -r driver; do
   case $driver in
     vivid.ko) insmod "/drivers/$driver" node_types=1 num_inputs=1 input_types=0 ;;
-    v4l2loopback.ko) insmod "/drivers/$driver" video_nr=7,8,9 max_buffers=4 ;;
+    v4l2loopback.ko) insmod "/drivers/$driver" video_nr=7,8,9,10,11,12 max_buffers=4 ;;
     *) insmod "/drivers/$driver" ;;
   esac
 done </drivers/order

@@ -1,6 +1,6 @@
 //! The real program against real V4L2 drivers. `tests/camera/run.sh` runs these, one at a time.
 //!
-//! `/dev/video0` is vivid, the kernel's test camera. `/dev/video7` to `9` play back what is written to them.
+//! `/dev/video0` is vivid, the kernel's test camera. `/dev/video7` to `12` play back what is written to them.
 
 #[allow(dead_code, reason = "shared with the command-line tests")]
 #[path = "../cli/support.rs"]
@@ -100,6 +100,28 @@ fn road_frames_give_road_masks_in_each_format_through_both_grabs() {
 }
 
 #[test]
+fn a_camera_that_has_only_a_format_or_a_rate_that_nokhwa_cannot_name_is_read() {
+    let (frames, truth) = road();
+    for (device, fourcc, format, fps) in [
+        (10, "UYVY", PixelFormat::Uyvy, "30"),
+        (11, "GREY", PixelFormat::Grey, "7.5"),
+        (12, "YUYV", PixelFormat::Yuyv, "29.97"),
+    ] {
+        let (folder, _player) = (Folder::new(), Player::start(device, fourcc, encoded(&frames, format)));
+        control(&format!("-d{device} --set-parm {fps}"));
+        let listing = String::from_utf8(folder.roadseg("cameras").expect(0).stdout).unwrap();
+        assert!(listing.contains(&format!("{format} 320x180 at {fps} fps")), "{listing}");
+        let mut node = watch(&folder, &format!("run {device} --masks masks"), "live.stale_after_ms = 20000");
+        node.fresh(2);
+        node.terminate();
+        let overlaps: Vec<_> = folder.masks("masks").iter().map(|mask| iou(mask, &truth)).collect();
+        assert!(overlaps.len() >= 2 && overlaps.iter().all(|&overlap| overlap > 0.85), "{fourcc}: {overlaps:?}");
+        folder.write("nokhwa.toml", "camera.grab = 'nokhwa'");
+        folder.roadseg(&format!("run {device} --config nokhwa.toml")).refused(2, &["camera.grab"]);
+    }
+}
+
+#[test]
 fn a_frozen_picture_is_stale_until_it_changes() {
     let (folder, player) = (Folder::new(), Player::start(9, "YUYV", encoded(&road().0, PixelFormat::Yuyv)));
     let mut node = watch(&folder, "run /dev/video9 --model stanley", "live.stale_after_ms = 500");
@@ -121,9 +143,7 @@ fn each_fault_gives_stale_and_then_fresh_frames_in_the_same_process() {
     assert_eq!(last["stamp_source"], "driver");
     let mut recovers = |node: &mut Watched| {
         let next = node.fresh(3).pop().unwrap();
-        assert!(
-            next["frame"].as_u64() > last["frame"].as_u64() && next["stamp_ns"].as_i64() > last["stamp_ns"].as_i64()
-        );
+        assert!(["frame", "stamp_ns"].iter().all(|key| next[key].as_i64().unwrap() > last[key].as_i64().unwrap()));
         last = next;
     };
 
@@ -180,7 +200,14 @@ fn after_a_pause_no_frame_from_the_driver_s_queue_is_passed_off_as_new() {
 
 #[test]
 fn a_device_left_in_an_odd_mode_or_with_padded_rows_gives_a_straight_picture() {
-    for (left_as, format) in [("UYVY", "yuyv"), ("YUYV,bytesperline=704", "yuyv"), ("NV12,bytesperline=384", "nv12")] {
+    for (left_as, format) in [
+        ("UYVY", "yuyv"),
+        ("YUYV,bytesperline=704", "yuyv"),
+        ("NV12,bytesperline=384", "nv12"),
+        ("YU12,bytesperline=384", "yuv420"),
+        ("YVYU", "grey"),
+        ("YUYV", "yuv422"),
+    ] {
         control(&format!("-d0 --set-fmt-video width=320,height=180,pixelformat={left_as} --set-parm 10"));
         let folder = Folder::new();
         let mut node =
@@ -201,6 +228,18 @@ fn a_device_left_in_an_odd_mode_or_with_padded_rows_gives_a_straight_picture() {
         }
     }
     control("-d0 --set-fmt-video width=640,height=360,pixelformat=YUYV,bytesperline=0");
+}
+
+#[test]
+fn a_rate_that_is_not_whole_can_be_asked_for_and_left_again() {
+    for (fps, set) in [("12.5", "12.500"), ("10", "10.000")] {
+        let folder = Folder::new();
+        let arguments = format!("run 0 --size 320x180 --format yuyv --fps {fps} --model stanley");
+        let mut node = watch(&folder, &arguments, "live.stale_after_ms = 5000");
+        node.fresh(1);
+        assert!(control("-d0 --get-parm").contains(set), "{fps}");
+        node.terminate();
+    }
 }
 
 #[test]
@@ -244,7 +283,7 @@ fn a_jump_of_the_wall_clock_moves_the_stamps_and_not_the_latency() {
     let mut node = watch(&folder, VIVID, "");
     let before = node.fresh(1)[0]["stamp_ns"].as_i64().unwrap();
     Folder::finish(Command::new("date").args(["--set", "1 hour ago"])).expect(0);
-    node.until(1, |line| line["state"] != "stale" && line["stamp_ns"].as_i64() < Some(before));
-    assert!(node.fresh(5).iter().all(|line| line["latency_us"].as_u64() < Some(60_000_000)));
+    node.until(1, |line| line["state"] != "stale" && line["stamp_ns"].as_i64().unwrap() < before);
+    assert!(node.fresh(5).iter().all(|line| line["latency_us"].as_u64().unwrap() < 60_000_000));
     node.terminate();
 }

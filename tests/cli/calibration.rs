@@ -131,7 +131,7 @@ fn projection_agrees_with_opencv_for_each_lens_model() {
             ),
         }
         .unwrap();
-        assert!(seen.len() > 1000);
+        assert!(seen.len() > 1000 && pixels.len() == seen.len());
         for ((ground, pixel), expected) in seen.iter().zip(pixels) {
             assert!(
                 (pixel - Point2::new(expected.x, expected.y)).norm() < 0.05

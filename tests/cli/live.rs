@@ -4,6 +4,9 @@ use std::fs::File;
 use std::io::Write;
 use std::os::unix::net::UnixDatagram;
 use std::process::Stdio;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
 
 use crate::support::{Finished, Folder, Running, Watched, iou};
 
@@ -57,7 +60,7 @@ fn a_named_pipe_outlives_its_sender() {
                 "{sending}: {lines:?}"
             );
             assert_eq!(lines[0]["stamp_source"], "arrival");
-            last_frame = lines[2]["frame"].as_u64();
+            last_frame = Some(lines[2]["frame"].as_u64().unwrap());
             drop(sender);
         }
         // It is now waiting to open the pipe.
@@ -97,7 +100,57 @@ fn a_frame_held_in_the_decoder_over_a_pause_is_not_published_as_new() {
     pipe.write_all(&folder.read("black")).unwrap();
     node.fresh(1);
     node.terminate();
-    assert!(folder.masks("masks")[before..].iter().all(|mask| mask.width() == 160));
+    let widths: Vec<_> = folder.masks("masks")[before..].iter().map(|mask| mask.width()).collect();
+    assert!(!widths.is_empty() && widths.iter().all(|&width| width == 160), "{widths:?}");
+}
+
+#[test]
+fn an_image_with_no_end_mark_that_waits_out_a_pause_is_not_published_as_new() {
+    let folder = Folder::with_drive(1);
+    folder.ffmpeg("-i drive/frames/f0.png road.jpg");
+    folder.ffmpeg("-f lavfi -i color=black:s=160x90 -frames 1 black.jpg");
+    let mut node = Watched::start(folder.command("roadseg", "run - --fps 10 --masks masks").stdin(Stdio::piped()));
+    let (mut pipe, road) = (node.process.0.stdin.take().unwrap(), folder.read("road.jpg"));
+    pipe.write_all(&[&road, &road[..road.len() - 2]].concat()).unwrap();
+    node.fresh(1);
+    node.stale();
+    pipe.write_all(&folder.read("black.jpg")).unwrap();
+    let line = node.fresh(1).remove(0);
+    assert!(line["state"] == "blind" && line["frame"] == 2, "{line}");
+    node.terminate();
+}
+
+#[test]
+fn a_pipe_that_repeats_its_frame_is_stale_until_the_frame_changes() {
+    let folder = Folder::with_video(2);
+    for (sending, reading) in [STREAMS[0], STREAMS[1], STREAMS[4]] {
+        folder.ffmpeg(&format!("-i plain.mp4 -frames 1 {sending} one"));
+        folder.ffmpeg(&format!("-i plain.mp4 {sending} two"));
+        let (one, two) = (folder.read("one"), folder.read("two"));
+        let repeated = two[one.len()..].to_vec();
+        folder.write("patient.toml", "live.stale_after_ms = 400");
+        let arguments = format!("run - {reading} --config patient.toml");
+        let mut node = Watched::start(folder.command("roadseg", &arguments).stdin(Stdio::piped()));
+        let (mut pipe, is_frozen) = (node.process.0.stdin.take().unwrap(), Arc::new(AtomicBool::new(false)));
+        let sender_is_frozen = is_frozen.clone();
+        // It ends with the node.
+        std::thread::spawn(move || {
+            while pipe.write_all(if sender_is_frozen.load(Relaxed) { &repeated } else { &two }).is_ok() {
+                std::thread::sleep(Duration::from_millis(20));
+            }
+        });
+        node.fresh(3);
+        is_frozen.store(true, Relaxed);
+        node.until(3, |line| line["state"] == "stale");
+        is_frozen.store(false, Relaxed);
+        node.fresh(3);
+        node.terminate();
+
+        // A recording may stand still.
+        let still = [one.clone(), folder.read("two")[one.len()..].repeat(30)].concat();
+        piped(&folder, still, &format!("{reading} --replay --fps 10 --report report --overwrite")).expect(0);
+        assert_eq!(folder.report("report").len(), 31, "{sending}");
+    }
 }
 
 #[test]
@@ -178,7 +231,7 @@ fn the_systemd_unit_is_sound_and_the_node_reports_to_it() {
     assert_eq!(Folder::finish(&mut folder.command("systemd-analyze", "verify ./roadseg.service")).expect(0).stderr, "");
 
     let systemd = UnixDatagram::bind(folder.path("notify")).unwrap();
-    systemd.set_read_timeout(Some(std::time::Duration::from_secs(60))).unwrap();
+    systemd.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
     let node = Watched::start(
         folder.command("roadseg", "run demo --size 160x90 --realtime").env("NOTIFY_SOCKET", folder.path("notify")),
     );

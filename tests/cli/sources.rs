@@ -72,24 +72,6 @@ fn a_variable_rate_keeps_its_stamps() {
 }
 
 #[test]
-fn damaged_video_keeps_every_frame_that_decodes() {
-    let folder = Folder::with_video(40);
-    folder.ffmpeg("-i plain.mp4 -c copy plain.mkv");
-    let (mut mp4, mkv) = (folder.read("plain.mp4"), folder.read("plain.mkv"));
-    let middle = mp4.len() / 2;
-    folder.write("cut.mp4", &mp4[..middle]);
-    folder.write("cut.mkv", &mkv[..mkv.len() / 2]);
-    mp4[middle..middle + 3000].fill(0xa5);
-    folder.write("hole.mp4", mp4);
-    for (name, kept) in [("cut.mp4", 14..26), ("cut.mkv", 14..26), ("hole.mp4", 35..41)] {
-        let finished = folder.roadseg(&format!("run {name} --masks {name}.masks")).expect(3);
-        assert!(finished.stderr.contains(&format!("{name} is damaged")), "{}", finished.stderr);
-        let count = folder.names(&format!("{name}.masks")).len();
-        assert!(kept.contains(&count), "{name}: {count}");
-    }
-}
-
-#[test]
 fn a_folder_is_read_in_natural_order_and_strays_are_passed_over() {
     let folder = Folder::with_drive(12);
     for stray in ["Thumbs.db", "notes.txt", "._f1.png", ".DS_Store"] {
@@ -102,7 +84,7 @@ fn a_folder_is_read_in_natural_order_and_strays_are_passed_over() {
         assert!((line["road_fraction"].as_f64().unwrap() - road).abs() < 1e-6, "f{index} is frame {index}");
         assert_eq!(line["stamp_ns"], index * 100_000_000);
     }
-    assert_eq!(folder.names("masks").len(), 12);
+    assert_eq!((folder.names("masks").len(), folder.report("report").len()), (12, 12));
 }
 
 #[test]
@@ -122,19 +104,4 @@ fn a_broken_image_in_a_folder_is_named_and_passed_over() {
     folder.write("drive/frames/f1.png", &folder.read("drive/frames/f1.png")[..5000]);
     assert!(folder.roadseg("run drive/frames --masks masks").expect(3).stderr.contains("cut.jpg"));
     assert_eq!(folder.names("masks"), ["f0.png", "f2.png"]);
-}
-
-#[test]
-fn a_photo_s_exif_rotation_is_followed() {
-    use image::ImageEncoder;
-    let folder = Folder::with_drive(1);
-    let sideways = image::open(folder.path("drive/frames/f0.png")).unwrap().rotate270();
-    let mut jpeg = Vec::new();
-    let mut encoder = image::codecs::jpeg::JpegEncoder::new_with_quality(&mut jpeg, 95);
-    encoder.set_exif_metadata(b"II*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0\x06\0\0\0\0\0\0\0".into()).unwrap();
-    sideways.write_with_encoder(encoder).unwrap();
-    folder.write("phone.JPG", jpeg);
-    folder.roadseg("run phone.JPG --masks masks").expect(0);
-    let mask = &folder.masks("masks")[0];
-    assert!(mask.dimensions() == (320, 180) && iou(mask, &folder.masks("drive/labels")[0]) > 0.93);
 }

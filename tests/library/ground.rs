@@ -2,10 +2,10 @@
 
 use nalgebra::Point2;
 use roadseg::frame::Size;
-use roadseg::geometry::{Cell, Ground, Reach, VehicleSettings};
+use roadseg::geometry::{Cell, Ground, Reach, Rig, VehicleSettings};
 use roadseg::scene::{Scene, Shape, Thing};
 use roadseg::settings::Settings;
-use roadseg::{Estimate, Guidance, RoadModel, State};
+use roadseg::{Estimate, Guidance, ModelSettings, RoadModel, State};
 
 use crate::support::{Shot, model};
 
@@ -143,5 +143,30 @@ fn with_no_mount_there_are_no_metres_and_half_a_rig_is_refused() {
         [("mount = { height_m = 1, pitch_deg = 0 }", "--calibration"), ("mount.height_m = 1", "pitch_deg")]
     {
         assert!(rig(text).unwrap_err().to_string().contains(named), "{text}");
+    }
+}
+
+#[test]
+fn an_impossible_rig_is_refused_by_name_however_it_was_made() {
+    let sound = Settings::parse(DEMO_RIG).unwrap().mounted_model().unwrap().rig.unwrap();
+    type Field = fn(&mut Rig) -> &mut f64;
+    let fields: [(&str, Field); 7] = [
+        ("mount.height_m", |rig| &mut rig.mount.height_m),
+        ("vehicle.width_m", |rig| &mut rig.vehicle.width_m),
+        ("vehicle.deceleration_mps2", |rig| &mut rig.vehicle.deceleration_mps2),
+        ("vehicle.top_speed_mps", |rig| &mut rig.vehicle.top_speed_mps),
+        ("ground.cell_m", |rig| &mut rig.ground.cell_m),
+        ("ground.length_m", |rig| &mut rig.ground.length_m),
+        ("ground.width_m", |rig| &mut rig.ground.width_m),
+    ];
+    for (key, field) in fields {
+        for value in [0.0, -1.0, f64::NAN, f64::INFINITY] {
+            let mut rig = sound.clone();
+            *field(&mut rig) = value;
+            assert!(rig.view(SIZE).unwrap_err().to_string().contains(key), "{key} = {value}");
+            assert!(rig.vehicle.speed_limit_mps(10.0) >= 0.0, "{key} = {value}");
+            let refusal = RoadModel::new(&ModelSettings { rig: Some(rig), ..Default::default() }).err();
+            assert!(refusal.is_some_and(|cause| cause.to_string().contains(key)), "{key} = {value}");
+        }
     }
 }

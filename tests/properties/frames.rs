@@ -64,6 +64,7 @@ proptest! {
                 let is_refused = model.segment_guided(&picture.frame(), &guidance, &mut estimate).is_err();
                 let road = estimate.mask.pixels().iter().filter(|&&pixel| pixel == 255).count();
                 prop_assert!(is_mounted || !is_refused);
+                prop_assert!(is_refused || estimate.ground.is_some() == is_mounted);
                 prop_assert_eq!(estimate.mask.size(), picture.frame().size());
                 prop_assert!(estimate.mask.pixels().iter().all(|&pixel| pixel == 0 || pixel == 255));
                 prop_assert_eq!(estimate.road_fraction, road as f32 / estimate.mask.size().area() as f32);

@@ -108,6 +108,8 @@ fn camera_files() -> Vec<Vec<u8>> {
         &format!("<?xml version=\"1.0\"?><opencv_storage>{k}{d}</opencv_storage>"),
         "cam0:\n  camera_model: pinhole\n  intrinsics: [500, 500, 640, 360]\n  distortion_model: equidistant\n  \
          distortion_coeffs: [0.1, 0, 0, 0]\n  resolution: [1280, 720]\n",
+        "[image]\nwidth\n1280\nheight\n720\n[front]\ncamera matrix\n900 0 640\n0 900 360\n0 0 1\ndistortion\n0.1 0 0 0 0\n",
+        "model_type: KANNALA_BRANDT\nprojection_parameters: {k2: 0.1, k3: 0, k4: 0, k5: 0, mu: 500, mv: 500, u0: 640, v0: 360}\n---\n",
         "P0: 700 0 600 0 0 700 370 0 0 0 1 0\nR0_rect: 1 0 0 0 1 0 0 0 1\nTr_cam_to_road: 1 0 0 0 0 1 0 -1.6 0 0 1 0\n",
     ])
 }
@@ -139,7 +141,7 @@ fn parameters(folder: &Path, bytes: &[u8]) -> bool {
 
 fn streams() -> Vec<Vec<u8>> {
     let frame = [&b"FRAME\n"[..], &[90; 1024]].concat();
-    let y4m = [&b"YUV4MPEG2 W32 H32 F30:1 Cmono XCOLORRANGE=FULL\n"[..], &frame, &frame].concat();
+    let y4m = [&b"YUV4MPEG2 W32 H32 F30:1 A4:3 Cmono XCOLORRANGE=FULL\n"[..], &frame, &frame].concat();
     vec![y4m, picture(image::ImageFormat::Jpeg).repeat(2)]
 }
 
@@ -177,12 +179,15 @@ impl Cdr {
 
 fn messages() -> Vec<Vec<u8>> {
     let header = Cdr(vec![0, 1, 0, 0]).number(5).number(0).bytes(b"camera\0");
-    let raw = |(encoding, step): (&str, usize)| {
+    let raw = |(encoding, step, rows): (&str, usize, usize)| {
         let mut named = header.clone().number(32).number(32).bytes(format!("{encoding}\0").as_bytes());
         named.0.push(0);
-        named.number(step).bytes(&vec![99; 32 * step]).0
+        named.number(step).bytes(&vec![99; rows * step]).0
     };
-    let raws = [("mono8", 33), ("yuv422", 64), ("bgra8", 128), ("bayer_rggb8", 32), ("bayer_gbrg16", 66)].map(raw);
+    let packed = [("mono8", 33), ("yuv422", 64), ("bgra8", 128), ("bayer_rggb8", 32), ("bayer_gbrg16", 66)];
+    let planar = [("nv12", 34, 48), ("nv21", 48, 32), ("nv24", 32, 96)];
+    let raws =
+        packed.map(|(encoding, step)| (encoding, step, 32)).into_iter().chain(planar).map(raw).collect::<Vec<_>>();
     let mosaic = header.clone().bytes(b"bayer_bggr8; jpeg compressed\0").bytes(&picture(image::ImageFormat::Jpeg));
     let mut info = header.number(32).number(32).bytes(b"plumb_bob\0").number(5).number(0);
     info.0.truncate((info.0.len() - 4) / 8 * 8 + 4);

@@ -76,16 +76,22 @@ def drive(size="320x180", frames=20):
 
 
 def pack(rgb, encoding):
-    """The rows of a picture in a ROS encoding."""
+    """The rows of a picture in a ROS encoding. `mono16` has a sensor's 12 bits at its low end."""
     luma = rgb @ [0.299, 0.587, 0.114]
     if encoding.startswith("bayer"):
         rows = np.empty(rgb.shape[:2], np.uint8)
         for place, colour in enumerate(encoding[6:10]):
             rows[place // 2 :: 2, place % 2 :: 2] = rgb[place // 2 :: 2, place % 2 :: 2, "rgb".index(colour)]
         return (rows.astype("<u2") << 8).view(np.uint8) if encoding.endswith("16") else rows
+    if encoding == "mono16":
+        return (luma.round().astype("<u2") << 4).view(np.uint8)
+    y = 16 + luma * 219 / 255
+    u, v = 128 + (rgb[..., 2] - luma) * 0.496, 128 + (rgb[..., 0] - luma) * 0.627
+    if encoding.startswith("nv"):
+        chroma = np.dstack([v, u] if encoding == "nv21" else [u, v])
+        chroma = chroma if encoding == "nv24" else chroma[::2, ::2]
+        return np.vstack([y, chroma.reshape(-1, y.shape[1])]).round().astype(np.uint8)
     if encoding.startswith("yuv422"):
-        y = 16 + luma * 219 / 255
-        u, v = 128 + (rgb[..., 2] - luma) * 0.496, 128 + (rgb[..., 0] - luma) * 0.627
         order = (y[:, ::2], u[:, ::2], y[:, 1::2], v[:, ::2])
         pixels = np.dstack(order if encoding.endswith("yuy2") else [order[at] for at in (1, 0, 3, 2)]).round()
     else:

@@ -58,6 +58,7 @@ def plain(kind="png"):
 
 
 def same(masks, others):
+    assert masks
     return masks.keys() == others.keys() and all((masks[number] == others[number]).all() for number in masks)
 
 
@@ -85,15 +86,47 @@ def test_colour_orders_and_padding_change_no_mask(encoding):
 
 @pytest.mark.parametrize(
     "encoding",
-    ["mono8", "yuv422", "yuv422_yuy2", "bayer_rggb8", "bayer_bggr8", "bayer_gbrg8", "bayer_grbg8", "bayer_rggb16"],
+    ["mono8", "yuv422", "yuv422_yuy2", "nv12", "nv21", "nv24", "bayer_rggb16"]
+    + [f"bayer_{pattern}8" for pattern in ("rggb", "bggr", "gbrg", "grbg")],
 )
 def test_other_encodings_give_the_same_picture(encoding):
-    masks = replay(write_bag("bag", camera(encoding=encoding, padding=5)), "--record", "seen.mkv")
+    # A row of nv24's chroma is two of `pack`'s, which padding would part.
+    padding = 0 if encoding == "nv24" else 5
+    masks = replay(write_bag("bag", camera(encoding=encoding, padding=padding)), "--record", "seen.mkv")
     decode = ["ffmpeg", "-v", "error", "-i", "seen.mkv", "-frames", "1", "-f", "rawvideo", "-pix_fmt", "rgb24", "-"]
     seen = np.frombuffer(subprocess.check_output(decode), np.uint8).reshape(180, 320, 3)
     sent = m.pack(m.drive()[0], "mono8")[..., None] if encoding == "mono8" else m.drive()[0]
     assert abs(seen.astype(int) - sent).mean() < 4
     assert np.mean([m.iou(masks[number], mask) for number, mask in plain().items()]) > 0.85
+
+
+@pytest.mark.parametrize("encoding", ["nv12", "nv21", "nv24"])
+def test_a_step_that_counts_in_the_chroma_changes_no_mask(encoding):
+    messages = camera(encoding=encoding)
+    expected = replay(write_bag("usual", messages))
+    for _, message in messages:
+        message.step = len(message.data) // message.height
+    assert same(replay(write_bag("bag", messages)), expected)
+
+
+@pytest.mark.parametrize("order", ["<", ">"])
+def test_twelve_bits_in_sixteen_give_the_masks_of_eight(order):
+    messages = camera(encoding="mono16", padding=6)
+    for _, message in messages:
+        message.is_bigendian = int(order == ">")
+        message.data = message.data.view("<u2").astype(f"{order}u2").view(np.uint8)
+    assert same(replay(write_bag("deep", messages)), replay(write_bag("bag", camera(encoding="mono8"))))
+
+
+def test_a_fisheye_is_read_under_either_name_and_with_a_fifth_coefficient_of_zero():
+    def ranges(model, count):
+        info = m.camera_info(m.drive()[0], STAMPS[0])
+        info.distortion_model, info.d = model, np.pad([0.3], (0, count - 1))
+        replay(write_bag(f"{model}{count}", [*camera()[:3], ("/camera/camera_info", info)]), *m.MOUNT)
+        return [line["clear_range_m"] for line in read_report("report")]
+
+    expected = ranges("equidistant", 4)
+    assert min(expected) > 8 and ranges("equidistant", 5) == expected == ranges("fisheye", 4)
 
 
 @pytest.mark.parametrize("storage", [MCAP, SQLITE])

@@ -112,7 +112,7 @@ def test_scans_stop_when_images_do_or_show_nothing(peer, start, topic, make):
 
     seen = camera.connect().send(m.drive())
     until(lambda: seen[-1] in map(m.stamp_of, scans.all()))
-    assert limits.all()[-1].speed_limit > 50 or node.report()[-1]["state"] == "stale"
+    until(lambda: any(limit.speed_limit > 50 and m.stamp_of(limit) == seen[-1] for limit in limits.all()))
     assert masks.wait()[-1].header.frame_id == "front_optical" and scans.taken[-1].header.frame_id == "base_link"
 
     count = len(limits.all())
@@ -129,6 +129,26 @@ def test_scans_stop_when_images_do_or_show_nothing(peer, start, topic, make):
     until(lambda: again[-1] in map(m.stamp_of, scans.all()))
     assert {m.stamp_of(mask) for mask in masks.all()} <= {*seen, *dark, *again}
     node.stop()
+
+
+@pytest.mark.parametrize("topic, make", [("image_raw", m.image), ("image_raw/compressed", m.compressed)])
+def test_a_picture_that_repeats_under_new_stamps_is_stale_unless_it_is_simulated(peer, start, topic, make):
+    camera = Camera(peer, f"/camera/{topic}", make)
+    real, simulated = (
+        start(f"ros2:/camera/{topic}", "--ros-args", "-p", f"use_sim_time:={flag}", "-r", f"__node:=node_{flag}")
+        for flag in ("false", "true")
+    )
+
+    def is_seen(node, frames):
+        sent = camera.send(frames)
+        return any(line["stamp_ns"] in sent for line in node.fresh())
+
+    until(lambda: is_seen(real, m.drive()[:5]) and is_seen(simulated, m.drive()[:5]))
+    still = [m.drive()[5]] * 10
+    until(lambda: camera.send(still) and "frozen" in real.log())
+    assert not is_seen(real, still) and real.report()[-1]["state"] == "stale"
+    until(lambda: is_seen(simulated, still))
+    until(lambda: is_seen(real, m.drive()[:5]))
 
 
 def test_a_frozen_subscriber_costs_the_others_no_mask_and_the_node_little_memory(peer, start):
@@ -286,4 +306,4 @@ def test_the_shipped_nav2_and_rviz_settings_name_our_topics_and_expire():
     assert [(one["marking"], one["clearing"]) for one in sources] == [(True, False), (False, True)]
     assert m.TOPICS[nav2["controller_server"]["ros__parameters"]["speed_limit_topic"]] == LIMIT
     displays = rviz["Visualization Manager"]["Displays"]
-    assert {one["Topic"]["Value"] for one in displays if "Topic" in one} < m.TOPICS.keys()
+    assert set() < {one["Topic"]["Value"] for one in displays if "Topic" in one} < m.TOPICS.keys()

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::storage::{Channel, Kind};
-use crate::frame::natural_key;
+use crate::frame::sort_naturally;
 use crate::text::{parse_yaml, read_text};
 use crate::{Error, Result};
 
@@ -35,7 +35,7 @@ impl BagFiles {
         let is_hidden = |file: &Path| file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
         let files = entries.flatten().map(|entry| entry.path());
         let mut all: Vec<_> = files.filter(|file| Kind::of(file).is_some() && !is_hidden(file)).collect();
-        all.sort_by_cached_key(|file| natural_key(&file.to_string_lossy()));
+        sort_naturally(&mut all);
         // While rosbag2 compresses a file, or plays one back, both forms are there; the plain one is whole.
         all.dedup_by(|compressed, plain| compressed.with_extension("") == *plain);
         let mut bag = Self { name: path.into(), all, channels: None };

@@ -1,14 +1,16 @@
-//! Finding and opening devices.
+//! Finding devices, opening them and setting their modes.
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use nokhwa::utils::{ApiBackend, CameraFormat, CameraIndex, RequestedFormat, RequestedFormatType};
+use v4l::Device;
 use v4l::capability::Flags;
 use v4l::video::{Capture, capture::Parameters};
-use v4l::{Device, FourCC};
 
-use super::modes::{self, FORMATS, Mode};
+use super::modes::{self, Mode};
+use crate::Error;
+use crate::source::{GrabKind, SourceSettings};
 
 pub(super) type Failure = Box<dyn std::error::Error>;
 
@@ -30,7 +32,7 @@ pub fn list_cameras() -> Vec<CameraListing> {
     found.sort_by_key(|info| info.index().as_index().ok());
     let listing = |info: &nokhwa::utils::CameraInfo| {
         let path = PathBuf::from(format!("/dev/video{}", info.index()));
-        let modes = open(&path).map(|mut camera| modes::list(&mut camera)).map_err(|cause| explain(&cause));
+        let modes = open(&path).map_err(|cause| explain(&cause)).and_then(|device| modes::list(&device));
         CameraListing { name: info.human_name(), stable_paths: stable_paths(&path), path, modes }
     };
     // nokhwa also finds sub-devices, under the numbers of unrelated cameras.
@@ -45,7 +47,7 @@ pub(super) fn stable_paths(path: &Path) -> Vec<PathBuf> {
 }
 
 /// nokhwa reports an operating-system error only as text.
-pub(super) fn is_os_error(cause: &dyn Display, code: i32) -> bool {
+fn is_os_error(cause: &dyn Display, code: i32) -> bool {
     cause.to_string().contains(&format!("(os error {code})"))
 }
 
@@ -65,41 +67,63 @@ pub(super) fn explain(cause: &dyn Display) -> String {
         .map_or_else(|| cause.to_string(), |(_, text)| text.into())
 }
 
-/// Opens the device in the mode that it is in.
-pub(super) fn open(path: &Path) -> Result<nokhwa::Camera, Failure> {
+/// Opens a device that gives pictures. Its mode stays as it is.
+pub(super) fn open(path: &Path) -> Result<Device, Failure> {
+    let device = Device::with_path(path)?;
+    if !device.query_caps()?.capabilities.contains(Flags::VIDEO_CAPTURE) {
+        return Err("it gives no pictures: it is a metadata, output or multi-planar node".into());
+    }
+    Ok(device)
+}
+
+/// Opens a device in nokhwa, which refuses it unless it can name the `present` mode.
+pub(super) fn open_in_nokhwa(path: &Path, present: CameraFormat) -> Result<nokhwa::Camera, Failure> {
     let node = path.canonicalize()?;
-    let current = known_mode(&Device::with_path(&node)?)?;
     let number = node.to_str().and_then(|node| node.strip_prefix("/dev/video")?.parse().ok());
     let index = CameraIndex::Index(number.ok_or("cameras open only as /dev/videoN, or through a link to one")?);
     Ok(nokhwa::Camera::new(
         index,
-        RequestedFormat::with_formats(RequestedFormatType::Exact(current), &[current.format()]),
+        RequestedFormat::with_formats(RequestedFormatType::Exact(present), &[present.format()]),
     )?)
 }
 
-/// nokhwa refuses a device that was left in a format that it does not know, or at a rate that is not whole.
-fn known_mode(device: &Device) -> Result<CameraFormat, Failure> {
-    const WAY_OUT: &str = "send its frames through a pipe instead (docs/cameras.md)";
-    if !device.query_caps()?.capabilities.contains(Flags::VIDEO_CAPTURE) {
-        return Err("it gives no pictures: it is a metadata, output or multi-planar node".into());
+/// Puts the device in `mode`. nokhwa has no name for UYVY, grey or a rate such as 29.97, so those go through `v4l`.
+fn set_mode(path: &Path, device: &Device, mode: Mode) -> Result<(), Failure> {
+    let present = Mode::present(device);
+    if present == Some(mode) {
+        return Ok(());
     }
-    let known = |fourcc: FourCC| FORMATS.iter().find(|format| fourcc == FourCC::new(format.2)).map(|format| format.1);
-    let mut format = device.format()?;
-    if known(format.fourcc).is_none() {
-        let offered = device.enum_formats()?.into_iter().find(|offered| known(offered.fourcc).is_some());
-        let fourcc = offered.ok_or(format!("it offers none of YUYV, NV12, MJPEG and RGB; {WAY_OUT}"))?.fourcc;
-        format = device.set_format(&v4l::Format::new(format.width, format.height, fourcc))?;
+    if let Some((from, to)) = present.and_then(Mode::in_nokhwa).zip(mode.in_nokhwa()) {
+        let request = RequestedFormatType::Exact(to);
+        open_in_nokhwa(path, from)?.set_camera_requset(RequestedFormat::with_formats(request, &[to.format()]))?;
+    } else {
+        device.set_format(&v4l::Format::new(mode.size.width() as u32, mode.size.height() as u32, mode.fourcc()))?;
+        device.set_params(&Parameters::new(mode.interval()))?;
     }
-    let mut interval = device.params().map_err(|_| format!("it does not tell its frame rate; {WAY_OUT}"))?.interval;
-    for fps in [30, 15, 60, 10, 5] {
-        if interval.numerator != 1 {
-            interval = device.set_params(&Parameters::with_fps(fps))?.interval;
+    // A driver takes the nearest mode that it has, and calls that success.
+    if Mode::present(device) == Some(mode) { Ok(()) } else { Err("the driver chose another mode".into()) }
+}
+
+/// Sets the best mode that fits `wanted`, that `grab` can read and that the driver takes. `name` is for messages.
+pub(super) fn choose_mode(
+    (name, path): (&Path, &Path),
+    device: &Device,
+    wanted: &SourceSettings,
+    grab: GrabKind,
+) -> crate::Result<Mode> {
+    let mut modes = modes::list(device).map_err(|cause| Error::input(name, cause))?;
+    let mut advice = "";
+    for mode in modes::candidates(&modes, wanted) {
+        if grab == GrabKind::Nokhwa && mode.in_nokhwa().is_none() {
+            advice = " that nokhwa can read (set camera.grab = \"v4l\")";
+            continue;
+        }
+        match set_mode(path, device, mode) {
+            Ok(()) => return Ok(mode),
+            Err(cause) if is_os_error(&cause, libc::EBUSY) => return Err(Error::input(name, explain(&cause))),
+            Err(_) => modes.retain(|other| *other != mode),
         }
     }
-    match known(format.fourcc) {
-        Some(known) if interval.numerator == 1 && interval.denominator > 0 => {
-            Ok(CameraFormat::new_from(format.width, format.height, known, interval.denominator))
-        }
-        _ => Err(format!("it has no mode with a whole number of frames a second; {WAY_OUT}").into()),
-    }
+    let (name, offered) = (name.display(), Mode::describe(&modes).join(", "));
+    Err(Error::Usage(format!("{name} has no mode of that --format, --size and --fps{advice}; it has {offered}")))
 }

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::mem::ManuallyDrop;
+use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use v4l::buffer::{Flags, Type};
@@ -10,7 +11,7 @@ use v4l::io::traits::{CaptureStream, Stream};
 use v4l::prelude::{Device, MmapStream};
 use v4l::video::Capture;
 
-use super::device::Failure;
+use super::device::{Failure, open_in_nokhwa};
 use super::modes::Mode;
 use super::unpack::BufferLayout;
 use crate::frame::{Colour, Matrix};
@@ -36,16 +37,17 @@ pub(super) struct Buffer<'a> {
 
 pub(super) trait Grab: Send {
     /// The oldest filled buffer, or `None` if there is none for a moment.
-    fn next(&mut self, camera: &mut nokhwa::Camera) -> Result<Option<Buffer<'_>>, Failure>;
+    fn next(&mut self) -> Result<Option<Buffer<'_>>, Failure>;
 }
 
-pub(super) fn start(kind: GrabKind, camera: &mut nokhwa::Camera, mode: Mode) -> Result<Box<dyn Grab>, Failure> {
+pub(super) fn start(kind: GrabKind, path: &Path, device: &Device, mode: Mode) -> Result<Box<dyn Grab>, Failure> {
     let layout = BufferLayout::packed(mode.format, mode.size);
     Ok(match kind {
-        GrabKind::V4l => Box::new(V4lGrab::start(camera.index().as_index()? as usize, layout)?),
+        GrabKind::V4l => Box::new(V4lGrab::start(device, layout)?),
         GrabKind::Nokhwa => {
+            let mut camera = open_in_nokhwa(path, mode.in_nokhwa().ok_or("nokhwa cannot read its mode")?)?;
             camera.open_stream()?;
-            Box::new(NokhwaGrab { layout, last: None })
+            Box::new(NokhwaGrab { camera, layout, last: None })
         }
     })
 }
@@ -57,8 +59,7 @@ struct V4lGrab {
 }
 
 impl V4lGrab {
-    fn start(index: usize, packed: BufferLayout) -> io::Result<Self> {
-        let device = Device::new(index)?;
+    fn start(device: &Device, packed: BufferLayout) -> io::Result<Self> {
         let format = device.format()?;
         let matrix = match format.colorspace {
             Colorspace::Rec709 => Matrix::Bt709,
@@ -74,14 +75,14 @@ impl V4lGrab {
             colour: Colour { matrix, full_range },
             ..packed
         };
-        let mut stream = MmapStream::with_buffers(&device, Type::VideoCapture, BUFFERS)?;
+        let mut stream = MmapStream::with_buffers(device, Type::VideoCapture, BUFFERS)?;
         stream.set_timeout(FIRST_FRAME_PATIENCE);
         Ok(Self { stream: ManuallyDrop::new(stream), layout, is_streaming: false })
     }
 }
 
 impl Grab for V4lGrab {
-    fn next(&mut self, _: &mut nokhwa::Camera) -> Result<Option<Buffer<'_>>, Failure> {
+    fn next(&mut self) -> Result<Option<Buffer<'_>>, Failure> {
         // The stream's own time-out leaves it unusable, so the waiting is done here.
         let handle = self.stream.handle();
         if std::mem::replace(&mut self.is_streaming, true) {
@@ -129,13 +130,14 @@ fn monotonic_now() -> Duration {
 }
 
 struct NokhwaGrab {
+    camera: nokhwa::Camera,
     layout: BufferLayout,
     last: Option<nokhwa::Buffer>,
 }
 
 impl Grab for NokhwaGrab {
-    fn next(&mut self, camera: &mut nokhwa::Camera) -> Result<Option<Buffer<'_>>, Failure> {
-        let (frame, layout) = (self.last.insert(camera.frame()?), self.layout);
+    fn next(&mut self) -> Result<Option<Buffer<'_>>, Failure> {
+        let (frame, layout) = (self.last.insert(self.camera.frame()?), self.layout);
         // nokhwa gives the whole buffer and no stride, so room for longer rows means that they may be padded.
         if matches!(layout.format, SourceFormat::Raw(raw) if frame.buffer().len() >= raw.packed_bytes(layout.size) + 4096)
         {

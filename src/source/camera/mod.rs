@@ -1,4 +1,4 @@
-//! USB cameras. nokhwa finds them and sets their modes; one of two grabs takes the frames.
+//! USB cameras. nokhwa finds them and sets the modes that it knows; one of two grabs takes the frames.
 
 mod controls;
 mod device;
@@ -40,9 +40,7 @@ pub struct Camera {
 }
 
 struct Connection {
-    /// Before `device`, so that streaming stops first.
     grab: Box<dyn Grab>,
-    device: nokhwa::Camera,
     lock_at: Option<Instant>,
     last_frame_at: Option<Instant>,
     last_sequence: Option<u32>,
@@ -72,29 +70,28 @@ impl Camera {
 
     fn connect(&mut self) -> Result<Connection> {
         let failed = |cause: &dyn std::fmt::Display| Error::input(&self.name, device::explain(cause));
-        let mut device = device::open(&self.stable_path).map_err(|cause| failed(&cause))?;
-        let mode = modes::choose(&mut device, &self.name, &self.wanted)?;
+        let device = device::open(&self.stable_path).map_err(|cause| failed(&cause))?;
+        let mode = device::choose_mode((&self.name, &self.stable_path), &device, &self.wanted, self.settings.grab)?;
         controls::release(&self.stable_path, &self.settings);
-        let grab = grab::start(self.settings.grab, &mut device, mode).map_err(|cause| failed(&cause))?;
+        let grab = grab::start(self.settings.grab, &self.stable_path, &device, mode).map_err(|cause| failed(&cause))?;
         if self.mode.replace(mode) != Some(mode) {
             info!("{}: {mode}", self.name.display());
         }
         let lock_at = Some(Instant::now() + SETTLING);
-        Ok(Connection { grab, device, lock_at, last_frame_at: None, last_sequence: None, passed_over: 0 })
+        Ok(Connection { grab, lock_at, last_frame_at: None, last_sequence: None, passed_over: 0 })
     }
 }
 
 impl Source for Camera {
     fn info(&self) -> SourceInfo {
-        let fps = self.mode.map_or(self.wanted.fps(), |mode| mode.fps.into());
+        let fps = self.mode.map_or(self.wanted.fps(), |mode| mode.fps());
         SourceInfo { live: true, period: Duration::from_secs_f64(1.0 / fps), frames: None }
     }
 
     fn read(&mut self, capture: &mut Capture) -> Result<Reading> {
         let mut open = self.connection.take().map_or_else(|| self.connect(), Ok)?;
         let too_old = self.info().patience();
-        let grabbed =
-            open.grab.next(&mut open.device).map_err(|cause| Error::input(&self.name, device::explain(&cause)))?;
+        let grabbed = open.grab.next().map_err(|cause| Error::input(&self.name, device::explain(&cause)))?;
         let now = Instant::now();
         let mut reading = Reading::Nothing;
         if let Some(Buffer { bytes, layout, age, sequence, is_corrupt, is_superseded }) = grabbed {

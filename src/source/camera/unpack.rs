@@ -1,22 +1,20 @@
 //! From a driver's buffer to a frame: one copy, or one JPEG decode, and the check for a frozen picture.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use crate::frame::{Colour, Frame, FrameBuffer, Plane, Size, Stamp};
+use crate::frame::{Colour, Frame, FrameBuffer, Size};
+use crate::source::freeze::Freeze;
 use crate::source::jpeg::JpegDecoder;
 use crate::source::{Reading, SourceFormat};
-
-/// A sensor's noise changes every frame, so bytes that stay the same for this long are not a picture of now.
-const FROZEN_AFTER: Duration = Duration::from_millis(500);
 
 /// How a driver's buffer is laid out.
 #[derive(Clone, Copy, Debug)]
 pub struct BufferLayout {
-    /// The format. Raw planes follow each other at one stride.
+    /// The format. Raw planes follow each other.
     pub format: SourceFormat,
     /// The size of a raw frame.
     pub size: Size,
-    /// Bytes from one raw row to the next.
+    /// Bytes from one row of the first plane to the next.
     pub stride: usize,
     /// The colours of a raw frame.
     pub colour: Colour,
@@ -32,28 +30,6 @@ impl BufferLayout {
             }
         };
         Self { format, size, stride, colour }
-    }
-}
-
-/// Checksums of a buffer. The whole is read only when a sample of it has not changed.
-#[derive(Default)]
-struct Freeze {
-    sample: u32,
-    whole: Option<u32>,
-    changed_at: Option<Instant>,
-}
-
-impl Freeze {
-    fn is_frozen(&mut self, bytes: &[u8], now: Instant) -> bool {
-        let mut hasher = crc32fast::Hasher::new();
-        bytes.chunks(bytes.len() / 16 + 256).for_each(|part| hasher.update(&part[..part.len().min(256)]));
-        let sample = hasher.finalize();
-        let whole = (std::mem::replace(&mut self.sample, sample) == sample).then(|| crc32fast::hash(bytes));
-        let last_whole = std::mem::replace(&mut self.whole, whole);
-        if whole.is_none() || last_whole.is_some_and(|last| Some(last) != whole) {
-            self.changed_at = Some(now);
-        }
-        now - *self.changed_at.get_or_insert(now) >= FROZEN_AFTER
     }
 }
 
@@ -73,10 +49,7 @@ impl Unpacker {
         let unpacked = match layout.format {
             SourceFormat::Mjpeg => self.jpeg.decode(bytes, picture),
             SourceFormat::Raw(format) => {
-                let second = bytes.get(layout.stride * layout.size.height()..).unwrap_or_default();
-                let planes = [bytes, second].map(|bytes| Plane { bytes, stride: layout.stride });
-                let count = format.plane_shapes(layout.size).count().min(planes.len());
-                Frame::new(format, layout.size, &planes[..count], Stamp::default()).map_err(Into::into).map(|frame| {
+                Frame::strided(format, layout.size, bytes, layout.stride).map_err(Into::into).map(|frame| {
                     picture.copy_from(&frame);
                     picture.colour = layout.colour;
                 })
@@ -102,14 +75,5 @@ mod tests {
         assert_eq!(unpacker.unpack(&bytes, layout, Instant::now(), &mut picture), Reading::Frame);
         assert!(picture.bytes().iter().copied().eq((0..48).flat_map(|row| [row; 64])));
         assert!(matches!(unpacker.unpack(&bytes[..3000], layout, Instant::now(), &mut picture), Reading::Damage(_)));
-    }
-
-    #[test]
-    fn identical_bytes_freeze_after_half_a_second_and_one_changed_byte_thaws_them() {
-        let (mut freeze, mut bytes, start) = (Freeze::default(), vec![7; 100_000], Instant::now());
-        let mut at = |bytes: &[u8], ms| freeze.is_frozen(bytes, start + Duration::from_millis(ms));
-        assert_eq!([0, 200, 400, 500, 900].map(|ms| at(&bytes, ms)), [false, false, false, true, true]);
-        bytes[1000] = 8;
-        assert_eq!([1000, 1400, 1500].map(|ms| at(&bytes, ms)), [false, false, true]);
     }
 }

@@ -7,13 +7,14 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::os::fd::{AsFd, AsRawFd};
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use ffmpeg_next::format::{self, context::StreamIo};
 
 use super::decoder::{Haste, live_options, size_limit};
+use super::freeze::Freeze;
 use super::live::LiveCount;
-use super::{Capture, Metronome, Reading, Source, SourceInfo, StampSource, Video};
+use super::{Capture, Metronome, Reading, Source, SourceInfo, StampSource, Video, VideoOptions};
 use crate::frame::{Colour, FrameBuffer, JPEG_MAGIC, PixelFormat, Size};
 use crate::{Error, Result};
 
@@ -62,21 +63,26 @@ pub struct Pipe {
     live: bool,
     stream: Option<Box<Stream>>,
     metronome: Metronome,
+    track: Option<usize>,
     count: LiveCount,
+    freeze: Freeze,
 }
 
 impl Pipe {
     /// With no `path`, standard input. A `live` pipe is stamped on arrival, and any other by its rate.
     ///
     /// Nothing is opened or read before the first frame is asked for, so the watchdog covers a late sender.
-    pub fn new(path: Option<&Path>, raw: Option<RawLayout>, fps: f64, live: bool) -> Self {
+    pub fn new(path: Option<&Path>, raw: Option<RawLayout>, options: impl Into<VideoOptions>, live: bool) -> Self {
+        let VideoOptions { fps, track } = options.into();
         Self {
             path: path.map(Into::into),
             raw,
             live,
             stream: None,
             metronome: Metronome::new(fps),
+            track,
             count: LiveCount::default(),
+            freeze: Freeze::default(),
         }
     }
 
@@ -98,6 +104,12 @@ impl Pipe {
         let (is_y4m, is_mjpeg) = (head == y4m::MAGIC, head.starts_with(&JPEG_MAGIC));
         let reader = BufReader::new(Cursor::new(head).chain(file));
         Ok(match self.raw {
+            _ if self.track > Some(0) && (is_y4m || is_mjpeg || self.raw.is_some()) => {
+                return Err(Error::Usage(format!(
+                    "{} has just one video track; leave out --track",
+                    self.name().display()
+                )));
+            }
             _ if is_y4m => Stream::Y4m(y4m::Y4m::new(reader)),
             Some(layout) => Stream::Raw(reader, layout),
             None if is_mjpeg => Stream::Mjpeg(mjpeg::Mjpeg::new(reader)),
@@ -113,7 +125,7 @@ impl Pipe {
                 Stream::Other(Video::from_input(
                     self.name(),
                     input.map_err(unknown)?,
-                    self.metronome.fps,
+                    VideoOptions { fps: self.metronome.fps, track: self.track },
                     if self.live { Haste::Live } else { Haste::Careful },
                 )?)
             }
@@ -135,14 +147,22 @@ impl Source for Pipe {
         let (reading, arrived_at) = match &mut *stream {
             Stream::Raw(reader, layout) => (layout.read(reader, &mut capture.picture), Instant::now()),
             Stream::Y4m(y4m) => (y4m.read(&mut capture.picture, &mut self.metronome.fps), Instant::now()),
-            Stream::Mjpeg(mjpeg) => (mjpeg.read(&mut capture.picture), mjpeg.arrived_at),
+            Stream::Mjpeg(mjpeg) => {
+                let patience = if self.live { self.metronome.info(None).patience() } else { Duration::MAX };
+                (mjpeg.read(&mut capture.picture, patience), mjpeg.arrived_at)
+            }
             Stream::Other(video) => (Ok(video.read(capture)?), video.packet_read_at()),
         };
+        // A codec that predicts from frame to frame may rightly give a still scene the same pixels.
+        let is_bare = !matches!(*stream, Stream::Other(_));
         let reading = match reading.map_err(|cause| Error::input(self.name(), cause))? {
             Reading::End => return Ok(Reading::End),
             Reading::Nothing => self.count.skip(1),
+            Reading::Frame if self.live && is_bare && self.freeze.is_frozen(capture.picture.bytes(), arrived_at) => {
+                self.count.skip(1)
+            }
             Reading::Frame if self.live => self.count.mark(capture, arrived_at, StampSource::Arrival),
-            Reading::Frame if !matches!(*stream, Stream::Other(_)) => self.metronome.mark(capture),
+            Reading::Frame if is_bare => self.metronome.mark(capture),
             other => other,
         };
         self.stream = Some(stream);

@@ -5,16 +5,18 @@ use std::io::{self, BufRead, Read};
 use memchr::memmem;
 
 use super::{RawLayout, Reader};
-use crate::frame::{FrameBuffer, PixelFormat, Size};
+use crate::frame::{FrameBuffer, PixelAspect, PixelFormat, Size};
 use crate::source::Reading;
 
 pub(super) const MAGIC: &[u8] = b"YUV4MPEG2 ";
 const FRAME_MARK: &[u8] = b"FRAME\n";
 const LONGEST_LINE: u64 = 4096;
 
+type Layout = (RawLayout, PixelAspect);
+
 pub(super) struct Y4m {
     reader: Reader,
-    layout: Option<RawLayout>,
+    layout: Option<Layout>,
     line: Vec<u8>,
     is_lost: bool,
 }
@@ -49,8 +51,9 @@ impl Y4m {
         }
     }
 
-    fn read_frame(&mut self, layout: RawLayout, picture: &mut FrameBuffer, fps: &mut f64) -> io::Result<Reading> {
-        let reading = layout.read(&mut self.reader, picture)?;
+    fn read_frame(&mut self, layout: Layout, picture: &mut FrameBuffer, fps: &mut f64) -> io::Result<Reading> {
+        let reading = layout.0.read(&mut self.reader, picture)?;
+        picture.pixel_aspect = layout.1;
         let takeover = memmem::find(picture.bytes(), MAGIC).filter(|_| reading == Reading::Frame);
         self.is_lost = takeover.is_some();
         let Some(start) = takeover else { return Ok(reading) };
@@ -60,7 +63,7 @@ impl Y4m {
     }
 }
 
-fn parse_header(line: &[u8], fps: &mut f64) -> Result<RawLayout, String> {
+fn parse_header(line: &[u8], fps: &mut f64) -> Result<Layout, String> {
     let line = String::from_utf8_lossy(line);
     let field = |tag: &str| line.split_ascii_whitespace().skip(1).find_map(|field| field.strip_prefix(tag));
     let side = |tag| field(tag).and_then(|side| side.parse().ok()).ok_or("its Y4M header has no size");
@@ -71,10 +74,14 @@ fn parse_header(line: &[u8], fps: &mut f64) -> Result<RawLayout, String> {
         "mono" => PixelFormat::Grey,
         other => return Err(format!("its Y4M frames are C{other:.16}; send 8-bit 4:2:0 (ffmpeg: -pix_fmt yuv420p)")),
     };
-    let rate = field("F").and_then(|rate| rate.split_once(':'));
-    let rate = rate.and_then(|(frames, seconds)| Some(frames.parse::<f64>().ok()? / seconds.parse::<f64>().ok()?));
+    let ratio = |tag| {
+        let (over, under) = field(tag)?.split_once(':')?;
+        over.parse::<f64>().ok().zip(under.parse::<f64>().ok())
+    };
+    let rate = ratio("F").map(|(frames, seconds)| frames / seconds);
     *fps = rate.filter(|rate| (0.01..=10_000.0).contains(rate)).unwrap_or(*fps);
     let mut colour = format.usual_colour();
     colour.full_range = field("XCOLORRANGE=").map_or(colour.full_range, |range| range == "FULL");
-    Ok(RawLayout { format, size, colour })
+    let pixel_aspect = ratio("A").and_then(|(width, height)| PixelAspect::new(width as u32, height as u32));
+    Ok((RawLayout { format, size, colour }, pixel_aspect.unwrap_or_default()))
 }

@@ -14,6 +14,7 @@ use crate::ros::definition::Message;
 use crate::ros::messages::{CameraInfo, CompressedImage, Image};
 use crate::ros::socket::DropWatch;
 use crate::ros::{Graph, Queue, camera_info};
+use crate::source::freeze::Freeze;
 use crate::source::{Capture, Reading, Source, SourceInfo};
 use crate::{Error, Result};
 
@@ -48,6 +49,7 @@ pub struct ImageTopic {
     /// When it last looked for trouble, and what it said.
     checked: (Instant, String),
     last_stamp: Option<Stamp>,
+    freeze: Freeze,
     last_place: Option<(Gid, i64)>,
     /// The messages so far, lost ones included, and those of them that became frames.
     count: u64,
@@ -68,6 +70,7 @@ impl ImageTopic {
             started_at: Instant::now(),
             checked: (Instant::now(), String::new()),
             last_stamp: None,
+            freeze: Freeze::default(),
             last_place: None,
             count: 0,
             frames: 0,
@@ -163,6 +166,10 @@ impl Source for ImageTopic {
         // A driver whose camera has hung may go on sending its last picture.
         if self.last_stamp.replace(capture.picture.stamp) == Some(capture.picture.stamp) {
             return Ok(Reading::Damage(format!("an image on {} repeats the last one's stamp", self.feed.topic)));
+        }
+        // A simulator's camera has no noise, so a robot that stands still in one would never be let go.
+        if !self.graph.uses_sim_time() && self.freeze.is_frozen(capture.picture.bytes(), came_at) {
+            return Ok(Reading::Nothing);
         }
         self.feed.beat(Stamp((came_at - self.started_at).as_nanos() as i64));
         self.frames += 1;

@@ -5,14 +5,14 @@ use std::error::Error;
 use ffmpeg_next::format::Pixel;
 use ffmpeg_next::frame::Video;
 
-use crate::frame::{Frame, FrameBuffer, PixelFormat, Plane, Size, Stamp, decode_image};
-use crate::libav::Converter;
+use crate::frame::{Frame, FrameBuffer, PixelFormat, Size, decode_image};
+use crate::libav::{self, Converter, Narrower};
 use crate::ros::messages::{CompressedImage, Image};
 
 enum Layout {
     /// The model reads it as it is.
     Own(PixelFormat),
-    /// libav converts it; with the bytes of one pixel.
+    /// libav converts it; with the bytes of one pixel in the first plane.
     Foreign(Pixel, usize),
 }
 
@@ -24,6 +24,9 @@ fn layout(encoding: &str, is_big_endian: bool) -> Option<Layout> {
         "mono8" | "8UC1" => Layout::Own(PixelFormat::Grey),
         "yuv422" | "uyvy" => Layout::Own(PixelFormat::Uyvy),
         "yuv422_yuy2" | "yuyv" => Layout::Own(PixelFormat::Yuyv),
+        "nv12" => Layout::Own(PixelFormat::Nv12),
+        "nv21" => Layout::Foreign(Pixel::NV21, 1),
+        "nv24" => Layout::Foreign(Pixel::NV24, 1),
         "rgba8" => Layout::Foreign(Pixel::RGBA, 4),
         "bgra8" | "8UC4" => Layout::Foreign(Pixel::BGRA, 4),
         "bayer_rggb8" => Layout::Foreign(Pixel::BAYER_RGGB8, 1),
@@ -41,10 +44,31 @@ fn layout(encoding: &str, is_big_endian: bool) -> Option<Layout> {
     })
 }
 
+/// The rows of the plane of U and V that follows the luma, if there is one, and their length in luma rows.
+fn chroma_plane(encoding: &str, height: usize) -> (usize, usize) {
+    match encoding {
+        "nv12" | "nv21" => (height.div_ceil(2), 1),
+        "nv24" => (height, 2),
+        _ => (0, 0),
+    }
+}
+
+/// The bytes from one row of the first plane to the next. Some drivers' `step` counts in a row's share of the chroma.
+fn stride_of(Image { height, step, encoding, data, .. }: &Image) -> Result<usize, String> {
+    let (height, step) = (*height as usize, *step as usize);
+    let (chroma_rows, times) = chroma_plane(encoding, height);
+    let rows = height + chroma_rows * times;
+    if data.len().is_multiple_of(rows) && [rows, height].iter().any(|rows| rows.checked_mul(step) == Some(data.len())) {
+        return Ok(data.len() / rows);
+    }
+    Err(format!("it has {} bytes, not its {rows} rows of {step}", data.len()))
+}
+
 #[derive(Default)]
 pub(super) struct Unpacker {
     /// A foreign picture, in the aligned and padded memory that libav needs.
     staged: Option<Video>,
+    narrower: Narrower,
     converter: Converter,
 }
 
@@ -52,31 +76,32 @@ impl Unpacker {
     pub fn raw(&mut self, image: &Image, picture: &mut FrameBuffer) -> Result<(), Box<dyn Error>> {
         let Image { width, height, step, encoding, data, .. } = image;
         let layout = layout(encoding, image.is_bigendian != 0).ok_or_else(|| {
-            format!("its encoding {encoding:.40?} is not RGB, BGR, mono, YUV 4:2:2 or Bayer; choose a camera's topic")
+            format!("its encoding {encoding:.40?} is not RGB, BGR, mono, YUV or Bayer; choose a camera's topic")
         })?;
-        let (size, stride) = (Size::new(*width as usize, *height as usize)?, *step as usize);
-        if data.len() as u64 != u64::from(*step) * u64::from(*height) {
-            return Err(format!("it has {} bytes, not its {height} rows of {step}", data.len()).into());
-        }
+        let size = Size::new(*width as usize, *height as usize)?;
+        let (stride, (chroma_rows, chroma_times)) = (stride_of(image)?, chroma_plane(encoding, size.height()));
         match layout {
-            Layout::Own(format) => {
-                picture.copy_from(&Frame::new(format, size, &[Plane { bytes: data, stride }], Stamp::default())?);
-            }
+            Layout::Own(format) => picture.copy_from(&Frame::strided(format, size, data, stride)?),
             Layout::Foreign(_, bytes) if stride < bytes * size.width() => {
                 return Err(format!("its step of {step} bytes cannot hold {width} pixels of {encoding}").into());
             }
-            Layout::Foreign(..) if encoding.starts_with("bayer") && (width | height) & 1 == 1 => {
-                return Err(format!("a Bayer picture has even sides, not {size}").into());
+            Layout::Foreign(..)
+                if (encoding.starts_with("bayer") || encoding == "nv21") && (width | height) & 1 == 1 =>
+            {
+                return Err(format!("a picture in {encoding} has even sides, not {size}").into());
             }
             Layout::Foreign(pixel, bytes) => {
-                self.staged
-                    .take_if(|staged| (staged.format(), staged.width(), staged.height()) != (pixel, *width, *height));
-                let staged = self.staged.get_or_insert_with(|| Video::new(pixel, *width, *height));
-                let (staged_stride, row_bytes) = (staged.stride(0), bytes * size.width());
-                for (to, from) in staged.data_mut(0).chunks_mut(staged_stride).zip(data.chunks(stride)) {
-                    to[..row_bytes].copy_from_slice(&from[..row_bytes]);
+                let staged = libav::reuse(&mut self.staged, pixel, *width, *height);
+                let (first, chroma) = data.split_at(stride * size.height());
+                let planes = [(first, 1), (chroma, chroma_times)];
+                for (plane, (rows, times)) in planes.into_iter().take(1 + usize::from(chroma_rows > 0)).enumerate() {
+                    let (staged_stride, row_bytes) = (staged.stride(plane), times * bytes * size.width());
+                    for (to, from) in staged.data_mut(plane).chunks_mut(staged_stride).zip(rows.chunks(times * stride))
+                    {
+                        to[..row_bytes].copy_from_slice(&from[..row_bytes]);
+                    }
                 }
-                picture.copy_from(&self.converter.readable(staged)?);
+                picture.copy_from(&self.converter.readable(self.narrower.narrow(staged))?);
             }
         }
         Ok(())
