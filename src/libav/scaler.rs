@@ -28,6 +28,7 @@ fn checked(status: i32) -> Result<(), AvError> {
 
 impl Scaler {
     pub fn new(from: Layout, to: Layout) -> Result<Self, AvError> {
+        super::start();
         let values = |(pixel, size, colour): Layout| {
             [
                 size.width() as i64,
