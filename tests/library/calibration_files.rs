@@ -94,6 +94,7 @@ fn every_format_gives_the_same_camera() {
         (echo(), Default::default()),
         (echo().repeat(2) + echo().split("k:").next().unwrap(), Default::default()),
         (ini("narrow_stereo").replace('\n', "\r\n"), Default::default()),
+        (ini("narrow_stereo").replace('\n', "\r"), Default::default()),
         (ini("stereo/left").replace("905", "950") + &ini("stereo/right"), camera("stereo/right")),
         (camodocal("PINHOLE", pinhole), Default::default()),
         (kalibr("cam0", "pinhole"), Default::default()),

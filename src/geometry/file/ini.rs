@@ -5,7 +5,10 @@ use serde_json::{Map, Value};
 const IMAGE: &str = "[image]";
 
 fn lines(text: &str) -> impl Iterator<Item = &str> {
-    text.lines().filter_map(|line| line.split(['#', ';']).next()).map(str::trim).filter(|line| !line.is_empty())
+    text.split(['\n', '\r'])
+        .filter_map(|line| line.split(['#', ';']).next())
+        .map(str::trim)
+        .filter(|line| !line.is_empty())
 }
 
 pub(super) fn is_ini(text: &str) -> bool {
