@@ -107,7 +107,8 @@ pub(super) fn run(arguments: &BenchArgs, stages: &StageTimer) -> Result<Exit> {
         ..NodeOptions::default()
     };
     let bar = terminal::progress_bar(Some(frames), "frames");
-    let node = Node::start(Paced::new(Looped::new(pictures, fps)), model, vec![Box::new(Discard)], options)?;
+    let source = Paced::new(Looped::new(pictures, fps)).without_skipping();
+    let node = Node::start(source, model, vec![Box::new(Discard)], options)?;
     let summary = node.wait(|summary| bar.set_position(summary.frames + summary.dropped))?;
     bar.finish_and_clear();
 

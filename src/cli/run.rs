@@ -121,7 +121,7 @@ pub(super) fn run(arguments: &RunArgs, ros_words: &[String]) -> Result<Exit> {
     };
     let is_recording = !source.info().live;
     if arguments.pace() == Pace::Realtime && is_recording {
-        source = Box::new(Paced::new(source));
+        source = Box::new(Paced::new(source).up_to(arguments.frames));
     }
     let info = source.info();
     match graph.clone().inspect(|graph| driver.switches = graph.learning.clone()) {

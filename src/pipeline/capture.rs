@@ -26,11 +26,15 @@ pub(super) fn run(
     options: &NodeOptions,
     shared: &Shared,
 ) -> Result<()> {
-    let (mut frames, mut damage_logged_at) = (0, None::<Instant>);
+    let (mut frames, mut skipped, mut damage_logged_at) = (0, 0, None::<Instant>);
     while !shared.is_stopping() && options.frame_limit != Some(frames) {
         let slot = inlet.slot();
         (slot.capture.origin.captured_at, slot.capture.origin.telemetry) = Default::default();
-        match trace_span!("capture").in_scope(|| source.read(&mut slot.capture))? {
+        let reading = trace_span!("capture").in_scope(|| source.read(&mut slot.capture))?;
+        // Without a frame, the slot may still hold an older count.
+        skipped = slot.capture.origin.skipped.max(skipped);
+        shared.skipped_by_source.store(skipped, Relaxed);
+        match reading {
             Reading::Frame => frames += 1,
             Reading::Nothing => continue,
             Reading::End => break,
@@ -50,13 +54,13 @@ pub(super) fn run(
             origin.telemetry.camera = origin.telemetry.camera.map(|camera| camera.half_turned());
             origin.telemetry.optical_frame.clear();
         }
-        let (now, skipped) = (Instant::now(), origin.skipped);
+        let now = Instant::now();
         origin.captured_at.get_or_insert(now);
         slot.handed_over_at = Some(now);
         if inlet.send().is_err() {
             break;
         }
-        shared.dropped_before_perception.store(skipped + inlet.dropped, Relaxed);
+        shared.dropped_before_perception.store(inlet.dropped, Relaxed);
     }
     Ok(())
 }

@@ -52,6 +52,7 @@ struct Shared {
     /// Live, the silence after which the node is stale. A pipe tells its rate only once it runs.
     patience_ms: AtomicU64,
     damaged: AtomicU64,
+    skipped_by_source: AtomicU64,
     dropped_before_perception: AtomicU64,
     dropped_before_publisher: AtomicU64,
     dropped_as_old: AtomicU64,
@@ -73,7 +74,12 @@ impl Shared {
     }
 
     fn dropped(&self) -> u64 {
-        let counters = [&self.dropped_before_perception, &self.dropped_before_publisher, &self.dropped_as_old];
+        let counters = [
+            &self.skipped_by_source,
+            &self.dropped_before_perception,
+            &self.dropped_before_publisher,
+            &self.dropped_as_old,
+        ];
         counters.iter().map(|counter| counter.load(Relaxed)).sum()
     }
 }

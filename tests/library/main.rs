@@ -5,6 +5,7 @@ mod calibration_files;
 mod ground;
 mod guard;
 mod night;
+mod pacing;
 mod pipeline;
 mod settings;
 mod support;
