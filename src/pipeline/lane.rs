@@ -74,6 +74,11 @@ impl<T> Inlet<T> {
 }
 
 impl<T> Outlet<T> {
+    /// Whether the sender has gone. What it sent can still be received.
+    pub fn is_closed(&self) -> bool {
+        !self.empty.read_is_held()
+    }
+
     /// Returns the last buffer and waits for the next; `None` if `patience` runs out first.
     pub fn receive(&mut self, patience: Duration) -> Result<Option<&mut T>, Closed> {
         self.receive_due(None, patience)

@@ -4,6 +4,7 @@
 //! while both sides are awake; they take a mutex to wake a sleeping thread.
 
 mod capture;
+mod grace;
 mod lane;
 mod node;
 mod perception;
@@ -46,6 +47,8 @@ pub struct NodeOptions {
 #[derive(Default)]
 struct Shared {
     stopping: AtomicBool,
+    /// The stop is so long ago that the sinks wait for the publisher no longer.
+    past_grace: AtomicBool,
     published: AtomicU64,
     stale_notices: AtomicU64,
     perception_turns: AtomicU64,
@@ -71,6 +74,10 @@ impl Shared {
 
     fn is_stopping(&self) -> bool {
         self.stopping.load(Relaxed)
+    }
+
+    fn is_past_grace(&self) -> bool {
+        self.past_grace.load(Relaxed)
     }
 
     fn dropped(&self) -> u64 {

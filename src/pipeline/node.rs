@@ -3,13 +3,14 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use crossbeam_channel::{Receiver, Sender, unbounded};
 use ringbuf::traits::{Consumer, Split};
 use ringbuf::{HeapCons, HeapRb};
 use tracing::error;
 
+use super::grace::{Calls, STOP_GRACE, Watch};
 use super::lane::lane;
 use super::publisher::{Feed, Publisher};
 use super::summary::{Summary, Timing};
@@ -18,8 +19,6 @@ use crate::sink::{Needs, Sink};
 use crate::source::Source;
 use crate::{Error, Result};
 
-/// After a stop, a sink that takes longer than this to complete its output is given up.
-const STOP_GRACE: Duration = Duration::from_secs(10);
 /// Room for the timings of one poll period at any frame rate.
 const TIMINGS: usize = 8192;
 
@@ -41,6 +40,7 @@ pub struct Node {
     timings: HeapCons<Timing>,
     endings: (Sender<Ending>, Receiver<Ending>),
     running: usize,
+    watches: Vec<Watch>,
 }
 
 impl Node {
@@ -62,6 +62,7 @@ impl Node {
             timings,
             endings: unbounded(),
             running: 0,
+            watches: Vec::new(),
         };
 
         node.shared.set_patience(info, &options.live);
@@ -70,12 +71,14 @@ impl Node {
         for sink in sinks {
             let (inlet, outlet) = lane(sink.backlog().max(1), info.live);
             feeds.push(Feed { needs: sink.needs(), inlet, demand: sink.demand(), is_wanted: true, closed: false });
-            node.spawn("sink", Role::Sink, move |_| {
+            let calls = Arc::<Calls>::default();
+            node.watches.push(Watch::new(&calls));
+            node.spawn("sink", Role::Sink, move |shared| {
                 // Whatever needs the picture encodes it, which takes many times as long as a mask.
                 if info.live && sink.needs() == Needs::Picture {
                     scheduling::give_way();
                 }
-                worker::run(sink, outlet)
+                worker::run(sink, outlet, &calls, shared)
             })?;
         }
         let (captured_inlet, captured_outlet) = lane(1, info.live);
@@ -115,13 +118,16 @@ impl Node {
     /// In replay a failed sink ends the run. Live, it is logged and counted, and the others go on.
     pub fn wait(mut self, mut progress: impl FnMut(&Summary)) -> Result<Summary> {
         let (mut summary, mut failure) = (Summary::default(), None);
-        let (mut capturing, mut stopped_at) = (true, None::<Instant>);
+        let (mut capturing, mut sinks, mut stopped_at) = (true, self.watches.len(), None::<Instant>);
         // Once stopping, capture is not waited for: a source may block for good.
         while self.running > usize::from(capturing && stopped_at.is_some()) {
             let mut must_stop = self.options.stop.load(Relaxed);
-            if let Ok((role, outcome)) = self.endings.1.recv_timeout(POLL_PERIOD) {
+            let ending = self.endings.1.recv_timeout(POLL_PERIOD);
+            let is_quiet = ending.is_err();
+            if let Ok((role, outcome)) = ending {
                 self.running -= 1;
                 capturing &= role != Role::Capture;
+                sinks -= usize::from(role == Role::Sink);
                 match outcome {
                     Err(cause) if self.live && role == Role::Sink && !matches!(cause, Error::Thread(..)) => {
                         error!("{cause}");
@@ -136,7 +142,7 @@ impl Node {
                 self.shared.stopping.store(true, Relaxed);
                 stopped_at.get_or_insert_with(Instant::now);
             }
-            if stopped_at.is_some_and(|at| at.elapsed() > STOP_GRACE) {
+            if stopped_at.is_some_and(|at| self.is_past_hope(at, sinks)) && is_quiet {
                 let stuck =
                     Error::Thread("sink".into(), "its output takes nothing more, and is left incomplete".into());
                 return Err(failure.unwrap_or(stuck));
@@ -145,6 +151,13 @@ impl Node {
             progress(&summary);
         }
         failure.map_or(Ok(summary), Err)
+    }
+
+    /// Whether the grace is over, and every one of the `sinks` that still run is stuck.
+    fn is_past_hope(&mut self, stopped_at: Instant, sinks: usize) -> bool {
+        let stuck: usize = self.watches.iter_mut().map(|watch| usize::from(watch.is_stuck())).sum();
+        self.shared.past_grace.store(stopped_at.elapsed() > STOP_GRACE, Relaxed);
+        self.shared.is_past_grace() && stuck == sinks
     }
 
     fn update(&mut self, summary: &mut Summary) {

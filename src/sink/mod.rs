@@ -57,8 +57,19 @@ pub trait Sink: Send {
         None
     }
 
+    /// Whether its reader can take another now. Until then results wait in the backlog, unless the run ends.
+    fn is_ready(&self) -> bool {
+        true
+    }
+
     /// Takes the next result, or a notice that there is none.
     fn write(&mut self, publication: &Publication) -> Result<()>;
+
+    /// Whether [`Sink::finish`] depends on a reader, and so may be given up after a stop, as a write may.
+    /// Otherwise it is waited for however long it takes.
+    fn finish_may_stall(&self) -> bool {
+        false
+    }
 
     /// Completes the output. It is called once, also when the run is stopped or another part fails.
     fn finish(&mut self) -> Result<()> {

@@ -59,7 +59,8 @@ fn a_short_fit_is_repeatable_and_learns_the_road() {
     }
     assert_eq!(folder.read("a.toml"), folder.read("b.toml"));
     let score = |config: &str| {
-        folder.roadseg(&format!("eval drive --stills --json --config {config}")).expect(0).json()["mean_iou"].as_f64()
+        let results = folder.roadseg(&format!("eval drive --stills --json --config {config}")).expect(0).json();
+        results["mean_iou"].as_f64().unwrap()
     };
-    assert!(score("longer.toml") > Some(0.9) && score("longer.toml") > score("a.toml"));
+    assert!(score("longer.toml") > 0.9 && score("longer.toml") > score("a.toml"));
 }

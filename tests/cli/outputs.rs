@@ -11,6 +11,7 @@ fn the_demo_gives_masks_probabilities_a_report_and_an_overlay() {
         folder.roadseg(&format!("{DEMO} --frames 8 --masks m --probability p --report r --overlay o.mp4")).expect(0);
     assert!(finished.stdout.is_empty() && finished.stderr.contains("8 frames") && finished.stderr.contains("p99"));
     assert_eq!(folder.names("m")[7], "000007.png");
+    assert_eq!(folder.names("p"), folder.names("m"));
     for (mask, probability) in folder.masks("m").iter().zip(folder.masks("p")) {
         assert!(mask.dimensions() == (321, 181) && mask.iter().all(|pixel| [0, 255].contains(pixel)));
         assert!(probability.iter().any(|level| (64..192).contains(level)));
@@ -33,6 +34,7 @@ fn streamed_masks_carry_their_report_lines() {
     let folder = Folder::new();
     folder.roadseg(&format!("{DEMO} --frames 3 --masks m")).expect(0);
     let stream = folder.roadseg(&format!("{DEMO} --frames 3 --masks -")).expect(0).stdout;
+    assert_eq!(folder.names("m").len(), 3);
     let mut rest = &stream[..];
     for (frame, mask) in folder.masks("m").iter().enumerate() {
         let parts: Vec<_> = rest.splitn(5, |&byte| byte == b'\n').collect();

@@ -1,7 +1,7 @@
 use std::io::{BufRead, BufReader, Lines};
+use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Child, ChildStdout, Command, Stdio};
-
 use std::time::{Duration, Instant};
 
 use image::GrayImage;
@@ -10,6 +10,19 @@ use roadseg::scene::Scene;
 use serde_json::Value;
 
 pub const SIZE: Size = Size::fixed(320, 180);
+
+/// Every process is ended after this, so that no wait for one, or for its output, can hang a test.
+const LONGEST_LIFE_S: u32 = 600;
+const PATIENCE: Duration = Duration::from_secs(90);
+
+#[track_caller]
+pub fn until(mut has_happened: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !has_happened() {
+        assert!(started.elapsed() < PATIENCE, "it did not happen");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
 
 /// An empty folder in which commands run. Their arguments are split at spaces.
 pub struct Folder(tempfile::TempDir);
@@ -85,13 +98,20 @@ impl Folder {
     pub fn command(&self, program: &str, arguments: &str) -> Command {
         let mut command = Command::new(if program == "roadseg" { env!("CARGO_BIN_EXE_roadseg") } else { program });
         command.args(arguments.split_whitespace()).current_dir(self.0.path()).stdin(Stdio::null());
+        // SAFETY: `alarm` may be called between fork and exec.
+        unsafe {
+            command.pre_exec(|| {
+                libc::alarm(LONGEST_LIFE_S);
+                Ok(())
+            })
+        };
         command
     }
 
     pub fn finish(command: &mut Command) -> Finished {
         let output = command.output().unwrap();
         Finished {
-            status: output.status.code().unwrap(),
+            status: output.status.code().unwrap_or_else(|| panic!("{command:?} was ended by {}", output.status)),
             stdout: output.stdout,
             stderr: String::from_utf8(output.stderr).unwrap(),
         }
@@ -174,13 +194,13 @@ impl Watched {
         Self { lines: process.lines(), process }
     }
 
-    /// Waits for `count` lines in a row that pass `test`. A live node never falls silent, so this cannot hang.
+    /// Waits for `count` lines in a row that pass `test`.
     #[track_caller]
     pub fn until(&mut self, count: usize, test: impl Fn(&Value) -> bool) -> Vec<Value> {
         let (started, mut passed) = (Instant::now(), Vec::new());
         while passed.len() < count {
             let line: Value = serde_json::from_str(&self.lines.next().expect("the node ended").unwrap()).unwrap();
-            assert!(started.elapsed() < Duration::from_secs(90), "still {line}");
+            assert!(started.elapsed() < PATIENCE, "still {line}");
             if test(&line) { passed.push(line) } else { passed.clear() }
         }
         passed

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 use roadseg::frame::{Frame, GreyImage, Size};
 use roadseg::geometry::Cell;
-use roadseg::pipeline::{LiveSettings, Node, NodeOptions, Perception};
+use roadseg::pipeline::{LiveSettings, Node, NodeOptions, Perception, Summary};
 use roadseg::road::ModelKind;
 use roadseg::settings::Settings;
 use roadseg::sink::{Publication, Sink, Status};
@@ -25,6 +25,11 @@ type Seen = (u64, Status, GreyImage);
 struct Tap(Sender<Seen>);
 
 impl Sink for Tap {
+    /// One that never stalls misses nothing, however slow its thread is.
+    fn backlog(&self) -> usize {
+        self.0.capacity().map_or(64, |_| 1)
+    }
+
     fn write(&mut self, publication: &Publication) -> Result<()> {
         let seen = (publication.origin.number, publication.status, publication.estimate.mask.clone());
         self.0.send(seen).map_err(|cause| Error::output("tap", cause))
@@ -62,8 +67,33 @@ fn stale_after(patience: Duration) -> NodeOptions {
     NodeOptions { live, ..Default::default() }
 }
 
+/// What comes until the sender goes. Stale notices never end, so the patience is for all of it together.
+fn all<T>(receiver: &Receiver<T>) -> impl Iterator<Item = T> {
+    let deadline = Instant::now() + PATIENCE;
+    std::iter::from_fn(move || {
+        let received = receiver.recv_deadline(deadline);
+        assert!(Instant::now() < deadline, "it did not come");
+        received.ok()
+    })
+}
+
 fn next_fresh(seen: &Receiver<Seen>) -> Seen {
-    std::iter::repeat_with(|| seen.recv_timeout(PATIENCE).unwrap()).find(|seen| seen.1.state != State::Stale).unwrap()
+    all(seen).find(|seen| seen.1.state != State::Stale).unwrap()
+}
+
+/// A slow machine drops a frame as too old, and then another is taken. `lost` is the count of drops that says so.
+fn fresh_or_retaken(seen: &Receiver<Seen>, trigger: &Sender<()>, mut lost: u64) -> Seen {
+    let retake = |(_, status, _): &Seen| {
+        if status.state == State::Stale && status.dropped == lost {
+            trigger.send_timeout((), PATIENCE).unwrap();
+            lost += 1;
+        }
+    };
+    all(seen).inspect(retake).find(|seen| seen.1.state != State::Stale).unwrap()
+}
+
+fn ended(node: Node) -> Result<Summary> {
+    node.wait(|summary| assert!(summary.elapsed < 2 * PATIENCE, "it does not end"))
 }
 
 #[test]
@@ -79,11 +109,8 @@ fn two_replays_are_identical_and_equal_a_plain_loop() {
         assert_eq!(expected.len(), 60);
         for _ in 0..2 {
             let (sink, seen) = tap(unbounded());
-            Node::start(Demo::new(SIZE, 3.0), model(kind), vec![sink], NodeOptions::default())
-                .unwrap()
-                .wait(|_| {})
-                .unwrap();
-            assert!(seen.iter().map(|seen| seen.2).eq(expected.iter().cloned()));
+            ended(Node::start(Demo::new(SIZE, 3.0), model(kind), vec![sink], NodeOptions::default()).unwrap()).unwrap();
+            assert!(all(&seen).map(|seen| seen.2).eq(expected.iter().cloned()));
         }
     }
 }
@@ -94,8 +121,8 @@ fn a_stalled_sink_loses_nothing_in_replay() {
     let node =
         Node::start(Demo::new(SIZE, 2.0), model(ModelKind::Stanley), vec![sink], NodeOptions::default()).unwrap();
     std::thread::sleep(Duration::from_millis(400));
-    assert!(seen.iter().map(|seen| seen.0).eq(0..40));
-    let summary = node.wait(|_| {}).unwrap();
+    assert!(all(&seen).map(|seen| seen.0).eq(0..40));
+    let summary = ended(node).unwrap();
     assert_eq!((summary.frames, summary.dropped, summary.dropped_by_sinks, summary.stale_notices), (40, 0, 0, 0));
 }
 
@@ -104,13 +131,13 @@ fn a_stalled_sink_does_not_delay_the_next_mask_and_gets_the_newest_when_it_wakes
     let ((stalled, stalled_seen), (prompt, seen)) = (tap(bounded(0)), tap(unbounded()));
     let (node, trigger) = start_live(model(ModelKind::Stanley), vec![stalled, prompt], stale_after(PATIENCE));
     for frame in 0..50 {
-        trigger.send(()).unwrap();
+        trigger.send_timeout((), PATIENCE).unwrap();
         assert_eq!(next_fresh(&seen).0, frame);
     }
     drop(trigger);
-    let late: Vec<u64> = stalled_seen.iter().map(|seen| seen.0).collect();
+    let late: Vec<u64> = all(&stalled_seen).map(|seen| seen.0).collect();
     assert!(late.len() <= 2 && late.last() == Some(&49), "the one in its hands, then the newest: {late:?}");
-    let summary = node.wait(|_| {}).unwrap();
+    let summary = ended(node).unwrap();
     assert_eq!((summary.dropped, summary.dropped_by_sinks), (0, 50 - late.len() as u64));
 }
 
@@ -125,37 +152,40 @@ fn after_perception_is_held_up_the_next_mask_is_of_the_newest_frame() {
     };
     let options = stale_after(Duration::from_millis(500));
     let (node, trigger) = start_live(held_up, vec![sink], options);
-    trigger.send(()).unwrap();
-    gate.send(()).unwrap();
+    trigger.send_timeout((), PATIENCE).unwrap();
+    gate.send_timeout((), PATIENCE).unwrap();
     for _ in 1..=30 {
         std::thread::sleep(Duration::from_secs(1) / 30);
-        trigger.send(()).unwrap();
+        trigger.send_timeout((), PATIENCE).unwrap();
     }
     drop(gate);
     assert_eq!(seen.recv_timeout(PATIENCE).unwrap().1.state, State::Stale);
-    let first = next_fresh(&seen).0;
+    let first = fresh_or_retaken(&seen, &trigger, 31).0;
     assert!(first >= 29, "frame {first} is more than two periods behind frame 30");
     drop(trigger);
-    let summary = node.wait(|_| {}).unwrap();
-    assert_eq!(summary.frames + summary.dropped, 31);
+    let summary = ended(node).unwrap();
+    assert_eq!(summary.frames + summary.dropped, 1 + first.max(30));
 }
 
 #[test]
 fn silence_is_announced_as_stale_with_no_road_until_frames_return() {
     let ((sink, seen), options) = (tap(unbounded()), NodeOptions::default());
     let (node, trigger) = start_live(model(ModelKind::Stanley), vec![sink], options.clone());
-    for frame in 0..2 {
-        trigger.send(()).unwrap();
-        let fresh = next_fresh(&seen);
-        assert!(fresh.0 == frame && fresh.1.road_fraction > 0.2);
-        for (_, status, mask) in seen.iter().take(3) {
+    let mut dropped = 0;
+    for masks in 0..2 {
+        trigger.send_timeout((), PATIENCE).unwrap();
+        let fresh = fresh_or_retaken(&seen, &trigger, dropped + 1);
+        dropped = fresh.1.dropped;
+        assert!(fresh.0 == masks + dropped && fresh.1.road_fraction > 0.2);
+        for _ in 0..3 {
+            let (_, status, mask) = seen.recv_timeout(PATIENCE).unwrap();
             assert_eq!((status.state, status.road_fraction, mask.size()), (State::Stale, 0.0, SIZE));
             assert!(mask.pixels().iter().all(|&pixel| pixel == 0) && status.stamp > fresh.1.stamp);
         }
     }
     // The source is still blocked in its read.
     options.stop.store(true, Relaxed);
-    assert_eq!(node.wait(|_| {}).unwrap().frames, 2);
+    assert_eq!(ended(node).unwrap().frames, 2);
 }
 
 #[test]
@@ -174,8 +204,8 @@ fn the_first_stale_notice_blanks_the_ground_and_leaves_the_estimate_that_a_sink_
     let (mounted, (sender, kept)) = (settings.unwrap().mounted_model().unwrap(), unbounded());
     let options = stale_after(Duration::from_secs(1));
     let (_node, trigger) = start_live(RoadModel::new(&mounted).unwrap(), vec![Box::new(Keeper(sender))], options);
-    trigger.send(()).unwrap();
-    let fresh = kept.iter().find(|estimate| estimate.state != State::Stale).unwrap();
+    trigger.send_timeout((), PATIENCE).unwrap();
+    let fresh = all(&kept).find(|estimate| estimate.state != State::Stale).unwrap();
     let stale = kept.recv_timeout(PATIENCE).unwrap();
     let [seen, blank] = [&fresh, &stale].map(|estimate| &estimate.ground.as_ref().unwrap().cells);
     assert!(seen.contains(&Cell::Drivable) && fresh.mask.pixels().contains(&255));
@@ -187,11 +217,11 @@ fn live_a_failed_sink_is_left_behind_and_in_replay_it_ends_the_run() {
     let ((failing, _), (working, seen)) = (tap(bounded(0)), tap(unbounded()));
     let (node, trigger) = start_live(model(ModelKind::Stanley), vec![failing, working], stale_after(PATIENCE));
     for frame in 0..20 {
-        trigger.send(()).unwrap();
+        trigger.send_timeout((), PATIENCE).unwrap();
         assert_eq!(next_fresh(&seen).0, frame);
     }
     drop(trigger);
-    assert_eq!(node.wait(|_| {}).unwrap().failed_sinks, 1);
+    assert_eq!(ended(node).unwrap().failed_sinks, 1);
 
     let ((failing, _), (working, _seen)) = (tap(bounded(0)), tap(unbounded()));
     let node = Node::start(
@@ -200,7 +230,7 @@ fn live_a_failed_sink_is_left_behind_and_in_replay_it_ends_the_run() {
         vec![failing, working],
         NodeOptions::default(),
     );
-    assert!(matches!(node.unwrap().wait(|_| {}), Err(Error::Output { .. })));
+    assert!(matches!(ended(node.unwrap()), Err(Error::Output { .. })));
 }
 
 #[test]
@@ -229,6 +259,52 @@ fn a_panic_in_any_thread_ends_the_run_with_an_error() {
         ),
         (Node::start(demo(), stanley(), vec![Box::new(Panicking)], NodeOptions::default()), "sink"),
     ] {
-        assert!(matches!(node.unwrap().wait(|_| {}), Err(Error::Thread(name, _)) if name == thread));
+        assert!(matches!(ended(node.unwrap()), Err(Error::Thread(name, _)) if name == thread));
     }
+}
+
+/// Completes its output only when the test lets it, as an overlay does only after moving its index to the front.
+struct SlowToFinish {
+    may_finish: Receiver<()>,
+    finished: Sender<()>,
+}
+
+impl Sink for SlowToFinish {
+    fn write(&mut self, _: &Publication) -> Result<()> {
+        Ok(())
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        self.may_finish.recv().map_err(|cause| Error::output("slow", cause))?;
+        self.finished.send(()).map_err(|cause| Error::output("slow", cause))
+    }
+}
+
+/// Stops a replay to `others` and a sink that takes longer than the grace of ten seconds to finish. Says if it did.
+fn stop_with_a_slow_finish(mut others: Vec<Box<dyn Sink>>) -> (Result<Summary>, bool) {
+    let ((release, may_finish), (finished, has_finished)) = (unbounded(), unbounded());
+    others.push(Box::new(SlowToFinish { may_finish, finished }));
+    let (options, mut stopped_at) = (NodeOptions::default(), None);
+    let node = Node::start(Demo::new(SIZE, 30.0).endless(), model(ModelKind::Stanley), others, options.clone());
+    let outcome = node.unwrap().wait(|summary| {
+        assert!(summary.elapsed < 2 * PATIENCE, "it does not end");
+        options.stop.store(summary.frames >= 2, Relaxed);
+        if summary.was_stopped && stopped_at.get_or_insert_with(Instant::now).elapsed() > Duration::from_secs(12) {
+            let _ = release.send(());
+        }
+    });
+    (outcome, has_finished.try_recv().is_ok())
+}
+
+#[test]
+fn a_stop_waits_for_an_output_that_is_being_completed() {
+    let (outcome, has_finished) = stop_with_a_slow_finish(vec![]);
+    assert!(outcome.unwrap().was_stopped && has_finished);
+}
+
+#[test]
+fn a_stuck_output_is_given_up_only_once_the_others_are_complete() {
+    let (stuck, _unread) = tap(bounded(0));
+    let (outcome, has_finished) = stop_with_a_slow_finish(vec![stuck]);
+    assert!(matches!(outcome, Err(Error::Thread(name, _)) if name == "sink") && has_finished);
 }

@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import tomllib
+from functools import partial
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -75,9 +76,10 @@ def test_frames_advance_and_a_silence_and_a_lost_node_are_announced(page, start,
             expect(page.locator("#notice")).to_be_hidden()
             for layer in ("#picture", "#mask", "#probability", "#cells"):
                 expect(page.locator(layer)).to_be_visible()
-                assert page.locator(layer).evaluate("image => image.decode().then(() => image.width, () => 1)")
+                until(partial(page.locator(layer).evaluate, "image => image.decode().then(() => true, () => false)"))
             assert page.locator("#road-colours div").count() >= 1 and page.get_attribute("#latency", "d")
             expect(page.locator("#range")).to_contain_text(" m")
+            expect(page.locator("#speed")).to_be_visible()
 
             camera.send_signal(signal.SIGSTOP)
             expect(page.locator("#notice")).to_contain_text("No fresh frame")

@@ -63,9 +63,10 @@ def test_a_single_photo_stays_to_be_set_up_on(tmp_path):
     with subprocess.Popen([PROGRAM, "run", tmp_path / "000000.png", "--view"]) as node:
         try:
             until(lambda: json.loads(ask(7623, "/state")[1] or "{}").get("frames", 0) > 10)
-        finally:
             node.terminate()
-    assert node.returncode == 0
+            assert node.wait(30) == 0
+        finally:
+            node.kill()
 
 
 def test_requests_and_clients_are_limited(start):
@@ -77,7 +78,8 @@ def test_requests_and_clients_are_limited(start):
     for body in ("[" * 5000, '{"mask_image": "a.png"}', '{"height_m": 1e999}'):
         assert ask(port, "/preview", body)[0] == 400
     for edit in ({"horizon": [2, 0]}, {"bonnet": [[0, 0]]}, {"field_of_view_deg": 0}, {"pitch_deg": -29}):
-        assert "toml" not in json.loads(ask(port, "/preview", json.dumps(edit))[1])
+        answer = json.loads(ask(port, "/preview", json.dumps(edit))[1])
+        assert answer["error"] and "toml" not in answer
 
     with ExitStack() as idle:
         for _ in range(16):
