@@ -40,6 +40,7 @@ pub mod sink;
 pub mod source;
 mod text;
 pub mod train;
+mod whole_file;
 
 pub use error::{Error, Result};
 pub use road::{Estimate, Guidance, ModelSettings, RoadModel, State};

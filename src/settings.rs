@@ -83,7 +83,7 @@ impl Settings {
         for file in settings.calibration.file.iter_mut().chain(&mut settings.model.own_vehicle.mask_image) {
             *file = place.parent().and_then(|folder| file.strip_prefix(folder).ok()).unwrap_or(file).into();
         }
-        std::fs::write(path, settings.to_toml()).map_err(|cause| Error::output(path, cause))
+        crate::whole_file::replace(path, settings.to_toml())
     }
 
     /// The settings that differ from the defaults, so that the rest follow later releases.

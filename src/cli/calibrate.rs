@@ -8,13 +8,14 @@ use tracing::{info, warn};
 
 use super::greys::{Grey, for_each_grey};
 use super::input::Input;
-use super::outputs::Outputs;
+use super::outputs::{Kind, Outputs, Request, save_picture};
 use super::{BagArgs, Exit, SettingsArgs, terminal};
 use crate::calibrate::{Board, BoardView, HeadingFinder, calibrate, draw_sheet};
 use crate::error::check_range;
 use crate::frame::Size;
 use crate::geometry::{LensKind, Mount, write_ros_yaml};
 use crate::settings::Settings;
+use crate::whole_file::replace;
 use crate::{Error, Result};
 
 /// Video is searched for the board this often, and until it has given this many views.
@@ -78,16 +79,17 @@ pub(super) fn run(arguments: &CalibrateArgs) -> Result<Exit> {
     let input = Input::identify(arguments.photos.as_ref().or(arguments.mount.as_ref()).expect("clap requires one"))?;
     let sheet =
         arguments.out.as_ref().filter(|_| arguments.photos.is_some()).map(|out| out.with_extension("errors.png"));
-    let mut outputs = Outputs::new(
-        input.files().iter().chain(&arguments.settings.config).chain(settings.files()),
-        arguments.overwrite,
-    );
-    arguments.out.iter().chain(&sheet).try_for_each(|path| outputs.claim_file("--out", path))?;
-    outputs.make_room()?;
+    let files =
+        [(&arguments.out, if sheet.is_some() { Kind::Camera } else { Kind::Settings }), (&sheet, Kind::Picture)];
+    let requests: Vec<_> =
+        files.into_iter().filter_map(|(path, kind)| Some(Request::file("--out", path.as_ref()?, kind))).collect();
+    let inputs = input.files().iter().chain(&arguments.settings.config).chain(settings.files());
+    let outputs = Outputs::claim(&requests, inputs, arguments.overwrite)?;
     match (arguments.height, sheet) {
         (Some(height_m), _) => find_mount(&input, settings, arguments, height_m),
         (None, sheet) => find_camera(&input, &settings, arguments, &sheet.expect("clap requires --out")),
     }?;
+    outputs.keep();
     Ok(Exit::Done)
 }
 
@@ -100,14 +102,14 @@ fn find_camera(input: &Input, settings: &Settings, arguments: &CalibrateArgs, sh
     let lens = if arguments.fisheye { LensKind::Fisheye } else { LensKind::Pinhole };
     let calibration = calibrate(views, &board.corners_m(square_m), size, lens)?;
     calibration.left_out.iter().for_each(|view| warn!("left out {}: {}", view.name, view.reason));
-    draw_sheet(&calibration)?.save(sheet).map_err(|cause| Error::output(sheet, cause))?;
+    save_picture(sheet, &draw_sheet(&calibration)?)?;
     if let Some(objection) = calibration.objection() {
         return Err(Error::Picture(format!(
             "this calibration cannot be trusted: {objection} (see {})",
             sheet.display()
         )));
     }
-    std::fs::write(out, write_ros_yaml(&calibration.intrinsics)).map_err(|cause| Error::output(out, cause))?;
+    replace(out, write_ros_yaml(&calibration.intrinsics))?;
     let (matrix, views) = (calibration.intrinsics.matrix(), calibration.views.len());
     terminal::print(&format!(
         "{size}: fx {:.1}, fy {:.1}, cx {:.1}, cy {:.1}\n{views} views, error {:.2} px, coverage {:.0}%\nwrote {} and {}",

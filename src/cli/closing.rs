@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use crate::Result;
 use crate::pipeline::Summary;
-use crate::{Error, Result};
+use crate::whole_file::replace;
 
 pub(super) fn line(summary: &Summary) -> String {
     let (seconds, latency) = (summary.elapsed.as_secs_f64(), summary.latency.percentiles());
@@ -32,5 +33,5 @@ pub(super) fn save(path: &Path, summary: &Summary) -> Result<()> {
         "seconds": summary.elapsed.as_secs_f64(),
         "latency_us": summary.latency.percentiles(),
     });
-    std::fs::write(path, format!("{counts}\n")).map_err(|cause| Error::output(path, cause))
+    replace(path, format!("{counts}\n"))
 }

@@ -6,10 +6,10 @@ use clap::Args;
 use serde::Serialize;
 
 use super::legend::LegendArgs;
-use super::outputs::Outputs;
+use super::outputs::{Outputs, Request, save_picture};
 use super::{Exit, SettingsArgs, terminal};
 use crate::train::{Figures, LabelledSet, Mistake, evaluate};
-use crate::{Error, Result, RoadModel};
+use crate::{Result, RoadModel};
 
 /// Score the model on labelled frames
 #[derive(Args)]
@@ -67,20 +67,21 @@ pub(super) fn run(arguments: &EvalArgs) -> Result<Exit> {
         .enumerate()
         .map(|(index, set)| Some(arguments.worst.as_ref()?.join(folder_name(index, set))))
         .collect();
-    let mut outputs = Outputs::new(sets.iter().flat_map(LabelledSet::files), arguments.overwrite);
-    for (set, folder) in sets.iter().zip(&folders) {
-        let frames: Vec<_> = set.frames().cloned().collect();
-        folder.iter().try_for_each(|folder| outputs.claim_folder("--worst", folder, &frames))?;
-    }
-    outputs.make_room()?;
+    let requests = sets.iter().zip(folders.iter().flatten());
+    let requests = requests.map(|(set, folder)| Request::pictures("--worst", folder, set.frames()));
+    let inputs = sets.iter().flat_map(LabelledSet::files).chain(settings.files());
+    let outputs = Outputs::claim(&requests.collect::<Result<Vec<_>>>()?, inputs, arguments.overwrite)?;
 
     let fps = (!arguments.stills).then(|| settings.source.fps());
-    let mut rows = Vec::new();
+    let (mut rows, mut worst) = (Vec::new(), Vec::new());
     for (set, folder) in sets.iter().zip(&folders) {
         let evaluation = evaluate(&mut model, set, fps, folder.as_ref().map_or(0, |_| arguments.worst_count.into()))?;
-        folder.iter().try_for_each(|folder| save_mistakes(folder, set, &evaluation.worst))?;
+        worst.extend(folder.as_ref().map(|folder| (folder, set, evaluation.worst)));
         rows.push(Row { set: set.path.display().to_string(), figures: evaluation.figures });
     }
+    outputs.earlier.remove()?;
+    worst.iter().try_for_each(|(folder, set, mistakes)| save_mistakes(folder, set, mistakes))?;
+    outputs.keep();
     let ious: Vec<f64> = rows.iter().filter_map(|row| row.figures.iou).collect();
     let results = Results { mean_iou: ious.iter().sum::<f64>() / ious.len() as f64, sets: rows };
     terminal::print(&if arguments.json {
@@ -99,8 +100,7 @@ fn folder_name(index: usize, set: &LabelledSet) -> String {
 fn save_mistakes(folder: &Path, set: &LabelledSet, mistakes: &[Mistake]) -> Result<()> {
     mistakes.iter().try_for_each(|mistake| {
         let name = set.frames().nth(mistake.index).and_then(|frame| frame.file_name()).unwrap_or_default();
-        let path = folder.join(name).with_extension("png");
-        mistake.picture.save(&path).map_err(|cause| Error::output(&path, cause))
+        save_picture(&folder.join(name).with_extension("png"), &mistake.picture)
     })
 }
 

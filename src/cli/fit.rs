@@ -7,7 +7,7 @@ use clap::Args;
 use tracing::{debug, info, warn};
 
 use super::legend::LegendArgs;
-use super::outputs::Outputs;
+use super::outputs::{Kind, Outputs, Request};
 use super::{Exit, SettingsArgs, terminal};
 use crate::Result;
 use crate::settings::Settings;
@@ -52,9 +52,8 @@ pub(super) fn run(arguments: &FitArgs) -> Result<Exit> {
     }
     let sets = arguments.legend.open(&arguments.sets, &settings.source)?;
     let inputs = sets.iter().flat_map(LabelledSet::files).chain(&arguments.settings.config).chain(settings.files());
-    let mut outputs = Outputs::new(inputs, arguments.overwrite);
-    outputs.claim_file("--out", &arguments.out)?;
-    outputs.make_room()?;
+    let outputs =
+        Outputs::claim(&[Request::file("--out", &arguments.out, Kind::Settings)], inputs, arguments.overwrite)?;
 
     let started = Instant::now();
     let report = match arguments.from_scratch {
@@ -62,6 +61,7 @@ pub(super) fn run(arguments: &FitArgs) -> Result<Exit> {
         false => Some(adapt_model(arguments, &sets, &mut settings)?),
     };
     settings.save(&arguments.out)?;
+    outputs.keep();
     report.iter().try_for_each(|report| terminal::print(report))?;
     info!("fitted in {:.0} s; use it with --config {}", started.elapsed().as_secs_f64(), arguments.out.display());
     Ok(Exit::Done)

@@ -1,5 +1,6 @@
 //! `roadseg run`
 
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -54,6 +55,9 @@ pub(super) struct RunArgs {
     /// The camera is mounted upside down
     #[arg(long)]
     upside_down: bool,
+    /// Only print the size, time and path of each file that the run would read, to tell later whether one has changed
+    #[arg(long)]
+    list_inputs: bool,
     #[command(flatten)]
     bag: BagArgs,
     #[command(flatten)]
@@ -99,17 +103,29 @@ fn hold_still(path: &Path, settings: &Settings) -> Result<Box<dyn Source>> {
     Ok(Box::new(Looped::new(vec![picture], settings.source.fps())))
 }
 
+fn list<'a>(files: impl Iterator<Item = &'a PathBuf>) -> Result<Exit> {
+    for file in files {
+        let found = file.metadata().map_err(|cause| Error::input(file, cause))?;
+        let path = file.canonicalize().unwrap_or_else(|_| file.clone());
+        terminal::print(&format!("{} {}.{:09} {}", found.len(), found.mtime(), found.mtime_nsec(), path.display()))?;
+    }
+    Ok(Exit::Done)
+}
+
 pub(super) fn run(arguments: &RunArgs, ros_words: &[String]) -> Result<Exit> {
     terminal::exit_on_signals_while_starting();
     let ros = RosArguments::parse(ros_words)?;
     let mut settings = arguments.settings(&ros)?;
     let input = Input::identify(&arguments.source)?;
     input.supply_geometry(&mut settings);
+    let files_read = input.files().iter().chain(&arguments.settings.config).chain(settings.files()).chain(&ros.files);
+    if arguments.list_inputs {
+        return list(files_read);
+    }
     let mut driver = Driver::new(&settings, &input)?;
     driver.stills = arguments.stills;
     arguments.check_flags(&input)?;
-    let other_inputs = arguments.settings.config.iter().chain(settings.files()).chain(&ros.files);
-    let outputs = arguments.outputs.claim(&input, other_inputs)?;
+    let outputs = arguments.outputs.claim(&input, files_read)?;
 
     let joins = arguments.outputs.ros2 || matches!(input, Input::Topic(_));
     let graph = joins.then(|| Graph::join(&ros, &settings.ros2, &parameters::shown(&settings))).transpose()?;
@@ -135,8 +151,7 @@ pub(super) fn run(arguments: &RunArgs, ros_words: &[String]) -> Result<Exit> {
     arguments.outputs.check_ros(&settings, &ros_context)?;
     let viewer = arguments.outputs.view.map(|address| view::serve(address, input.name(&arguments.source), &settings));
     let mut sinks = viewer.transpose()?.unwrap_or_default();
-    outputs.make_room()?;
-    sinks.extend(arguments.outputs.open(info, &settings, &ros_context)?);
+    sinks.extend(arguments.outputs.open(info, &settings, &ros_context, &outputs.earlier)?);
     let saves_nothing = sinks.is_empty() && arguments.outputs.summary.is_none();
     graph.iter().filter(|_| is_recording).for_each(|graph| graph.await_discovery());
 
@@ -152,6 +167,10 @@ pub(super) fn run(arguments: &RunArgs, ros_words: &[String]) -> Result<Exit> {
     let outcome = Node::start(source, driver, sinks, options)?.wait(|summary| {
         bar.set_position(summary.frames + summary.dropped);
         service.report(summary);
+        if summary.frames > 0 && outputs.earlier.is_only_a_summary() {
+            // A failure is kept, and returned below.
+            let _ = outputs.earlier.remove();
+        }
     });
     bar.finish_and_clear();
     let summary = outcome?;
@@ -159,7 +178,13 @@ pub(super) fn run(arguments: &RunArgs, ros_words: &[String]) -> Result<Exit> {
         return Err(Error::input(&arguments.source, "none of its frames could be read"));
     }
     info!("{}", closing::line(&summary));
-    arguments.outputs.summary.iter().try_for_each(|path| closing::save(path, &summary))?;
+    if summary.frames == 0 && outputs.earlier.is_in_place() {
+        warn!("no frame got a mask, so the earlier outputs are kept");
+    } else {
+        outputs.earlier.remove()?;
+        arguments.outputs.summary.iter().try_for_each(|path| closing::save(path, &summary))?;
+        outputs.keep();
+    }
     if saves_nothing {
         info!("nothing was saved; ask for --masks, --report or --overlay");
     }

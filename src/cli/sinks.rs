@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io;
+use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,16 +10,17 @@ use clap::Args;
 use tracing::info;
 
 use super::input::Input;
-use super::outputs::Outputs;
+use super::outputs::{Earlier, Kind, Outputs, Request};
 use super::view;
 use crate::geometry::Mount;
 use crate::ros::{Graph, Names};
 use crate::settings::Settings;
 use crate::sink::{
-    Composer, Durable, ImageFolder, Layer, MaskStream, McapFile, Overlay, Recording, RecordingOptions, Report, Sink,
-    Topics,
+    Composer, Durable, ImageFolder, Layer, MaskStream, McapFile, Newest, Overlay, Recording, RecordingOptions, Report,
+    Sink, Topics,
 };
 use crate::source::SourceInfo;
+use crate::whole_file::is_device;
 use crate::{Error, Result};
 
 const STANDARD_OUTPUT: &str = "standard output";
@@ -82,34 +84,52 @@ fn is_stream(path: &Path) -> bool {
     path == Path::new("-")
 }
 
+/// Live, a reader that is slow gets the newest result and no queue of old ones.
+fn piped(sink: impl Sink + 'static, name: impl AsRef<Path>, pipe: &impl AsFd, is_live: bool) -> Result<Box<dyn Sink>> {
+    if is_live {
+        Newest::wrap(sink, pipe.as_fd()).map_err(|cause| Error::output(name, cause))
+    } else {
+        Ok(Box::new(sink))
+    }
+}
+
+fn open_report(path: &Path, is_live: bool, earlier: &Arc<Earlier>) -> Result<Box<dyn Sink>> {
+    if is_stream(path) {
+        return piped(Report::new(STANDARD_OUTPUT, io::stdout()), STANDARD_OUTPUT, &io::stdout(), is_live);
+    }
+    let failed = |cause| Error::output(path, cause);
+    let file = File::options().append(true).open(path).map_err(failed)?;
+    let report = Report::new(path, Durable::new(file.try_clone().map_err(failed)?));
+    if is_device(path) { piped(report, path, &file, is_live) } else { Ok(earlier.guard(report)) }
+}
+
 impl OutputArgs {
-    pub fn claim<'a>(&self, input: &'a Input, others: impl Iterator<Item = &'a PathBuf>) -> Result<Outputs> {
-        let mut outputs = Outputs::new(input.files().iter().chain(others), self.overwrite);
+    pub fn claim<'a>(&self, input: &Input, files_read: impl Iterator<Item = &'a PathBuf>) -> Result<Outputs> {
         let images = if let Input::Images(paths) = input { &paths[..] } else { &[] };
-        let mut streams = 0;
-        for (flag, path, is_folder, can_stream) in [
-            ("--masks", &self.masks, true, true),
-            ("--probability", &self.probability, true, false),
-            ("--report", &self.report, false, true),
-            ("--overlay", &self.overlay, false, false),
-            ("--record", &self.record, false, false),
-            ("--mcap", &self.mcap, false, false),
-            ("--summary", &self.summary, false, false),
+        let (mut requests, mut streams) = (Vec::new(), 0);
+        for (flag, path, kind, can_stream) in [
+            ("--masks", &self.masks, Kind::Picture, true),
+            ("--probability", &self.probability, Kind::Picture, false),
+            ("--report", &self.report, Kind::Report, true),
+            ("--overlay", &self.overlay, Kind::Overlay, false),
+            ("--record", &self.record, Kind::Recording, false),
+            ("--mcap", &self.mcap, Kind::Mcap, false),
+            ("--summary", &self.summary, Kind::Summary, false),
         ] {
             match path {
                 Some(path) if is_stream(path) && can_stream => streams += 1,
                 Some(path) if is_stream(path) => {
                     return Err(Error::Usage(format!("{flag} cannot stream; give a path")));
                 }
-                Some(path) if is_folder => outputs.claim_folder(flag, path, images)?,
-                Some(path) => outputs.claim_file(flag, path)?,
+                Some(path) if kind == Kind::Picture => requests.push(Request::pictures(flag, path, images)?),
+                Some(path) => requests.push(Request::file(flag, path, kind)),
                 None => {}
             }
         }
         if streams > 1 {
             return Err(Error::Usage("--masks - already carries the report lines; send --report to a file".into()));
         }
-        Ok(outputs)
+        Outputs::claim(&requests, files_read, self.overwrite)
     }
 
     /// Whether a recording would rush by with nothing kept of it.
@@ -119,42 +139,45 @@ impl OutputArgs {
         self.view.is_some() && !self.ros2 && files.iter().all(|file| file.is_none())
     }
 
-    /// Finds a bad name or frame before any earlier output is removed.
+    /// Finds a bad name or frame before the view is announced.
     pub fn check_ros(&self, settings: &Settings, ros: &RosContext) -> Result<()> {
         if self.ros2 || self.mcap.is_some() { ros.composer(settings).map(drop) } else { Ok(()) }
     }
 
-    pub fn open(&self, source: SourceInfo, settings: &Settings, ros: &RosContext) -> Result<Vec<Box<dyn Sink>>> {
-        let mut sinks: Vec<Box<dyn Sink>> = Vec::new();
+    /// No file is changed before the first mask.
+    pub fn open(
+        &self,
+        source: SourceInfo,
+        settings: &Settings,
+        ros: &RosContext,
+        earlier: &Arc<Earlier>,
+    ) -> Result<Vec<Box<dyn Sink>>> {
+        let mut sinks = Vec::new();
         match &self.masks {
-            Some(path) if is_stream(path) => sinks.push(Box::new(MaskStream::new(STANDARD_OUTPUT, io::stdout()))),
-            Some(path) => sinks.push(Box::new(ImageFolder::create(path, Layer::Mask)?)),
+            Some(path) if is_stream(path) => {
+                let stream = MaskStream::new(STANDARD_OUTPUT, io::stdout());
+                sinks.push(piped(stream, STANDARD_OUTPUT, &io::stdout(), source.live)?);
+            }
+            Some(path) => sinks.push(earlier.guard(ImageFolder::create(path, Layer::Mask)?)),
             None => {}
         }
         if let Some(path) = &self.probability {
-            sinks.push(Box::new(ImageFolder::create(path, Layer::Probability)?));
+            sinks.push(earlier.guard(ImageFolder::create(path, Layer::Probability)?));
         }
-        match &self.report {
-            Some(path) if is_stream(path) => sinks.push(Box::new(Report::new(STANDARD_OUTPUT, io::stdout()))),
-            Some(path) => {
-                let file = File::create(path).map_err(|cause| Error::output(path, cause))?;
-                sinks.push(Box::new(Report::new(path, Durable::new(file))));
-            }
-            None => {}
+        if let Some(path) = &self.report {
+            sinks.push(open_report(path, source.live, earlier)?);
         }
         if let Some(path) = &self.overlay {
-            sinks.push(Box::new(Overlay::new(path, source.period)));
+            sinks.push(earlier.guard(Overlay::new(path, source.period).checked()?));
         }
         if let Some(path) = &self.record {
             let (lossless, upside_down) = (!settings.record.compress, settings.source.upside_down);
-            sinks.push(Box::new(Recording::new(
-                path,
-                RecordingOptions { period: source.period, lossless, upside_down },
-            )));
+            let options = RecordingOptions { period: source.period, lossless, upside_down };
+            sinks.push(earlier.guard(Recording::new(path, options).checked()?));
         }
         let composer = || ros.composer(settings);
         if let Some(path) = &self.mcap {
-            sinks.push(Box::new(McapFile::create(path, composer()?, source.live)?));
+            sinks.push(earlier.guard(McapFile::create(path, composer()?, source.live)?));
         }
         if let Some(graph) = ros.graph.filter(|_| self.ros2) {
             for topics in Topics::open(graph, composer, source.live)? {

@@ -5,6 +5,8 @@ use std::path::Path;
 use ffmpeg_next::format::{self, context::Output};
 use ffmpeg_next::{Dictionary, Error as AvError, Packet, Rational, codec, encoder, frame};
 
+use super::signature::WRITER;
+use crate::Error;
 use crate::frame::Stamp;
 use crate::libav::FrameNote;
 
@@ -17,6 +19,16 @@ pub(super) struct Recipe {
     pub container_options: &'static [(&'static str, &'static str)],
     pub codec: &'static str,
     pub codec_options: &'static [(&'static str, &'static str)],
+}
+
+impl Recipe {
+    /// Finds what would fail [`Encoder::create`] whatever the frames are.
+    pub fn check(&self, path: &Path) -> crate::Result<()> {
+        crate::libav::start();
+        path.to_str().ok_or_else(|| Error::output(path, "its name is not UTF-8; give another"))?;
+        let missing = || Error::output(path, format!("this libavcodec has no {}; install one that has", self.codec));
+        encoder::find_by_name(self.codec).map(drop).ok_or_else(missing)
+    }
 }
 
 pub(super) struct Encoder {
@@ -50,6 +62,7 @@ impl Encoder {
         stream.set_parameters(&codec);
         stream.set_time_base(time_base);
         stream.set_avg_frame_rate(rate);
+        output.set_metadata([("encoding_tool", WRITER)].iter().collect());
         output.write_header_with(recipe.container_options.iter().collect())?;
         Ok(Self {
             output,

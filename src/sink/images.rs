@@ -1,8 +1,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::signature::sign_png;
 use super::{Publication, Sink};
 use crate::frame::{GreyImage, encode_png};
+use crate::whole_file::replace;
 use crate::{Error, Result};
 
 /// Which picture of an estimate is saved.
@@ -52,10 +54,7 @@ impl Sink for ImageFolder {
             }
         };
         encode_png(image.pixels(), image.size().width(), None, &mut self.encoded);
-        fs::write(&path, &self.encoded).map_err(|cause| {
-            // A full disk would leave half a picture behind.
-            let _ = fs::remove_file(&path);
-            Error::output(&path, cause)
-        })
+        sign_png(&mut self.encoded);
+        replace(&path, &self.encoded)
     }
 }

@@ -8,6 +8,8 @@ mod encoder;
 mod images;
 #[cfg(all(feature = "video", feature = "opencv"))]
 mod inset;
+#[cfg(target_os = "linux")]
+mod newest;
 #[cfg(all(feature = "video", feature = "opencv"))]
 mod overlay;
 #[cfg(all(feature = "video", feature = "opencv"))]
@@ -17,6 +19,7 @@ mod recording;
 mod report;
 #[cfg(feature = "ros2")]
 mod ros;
+pub(crate) mod signature;
 mod stream;
 
 use std::sync::Arc;
@@ -25,6 +28,8 @@ use std::time::Duration;
 
 pub use durable::Durable;
 pub use images::{ImageFolder, Layer};
+#[cfg(target_os = "linux")]
+pub use newest::Newest;
 #[cfg(all(feature = "video", feature = "opencv"))]
 pub use overlay::Overlay;
 #[cfg(feature = "video")]

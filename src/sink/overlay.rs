@@ -6,6 +6,7 @@ use super::encoder::{Encoder, Recipe};
 use super::{Needs, Publication, Sink};
 use crate::frame::{Colour, Matrix, PixelFormat, Size};
 use crate::libav::Converter;
+use crate::whole_file::Replacement;
 use crate::{Error, Result};
 
 /// H.264 in 4:2:0 with the index first, which every browser plays.
@@ -26,14 +27,19 @@ pub struct Overlay {
     painter: Painter,
     converter: Converter,
     size: Option<Size>,
-    encoder: Option<Encoder>,
+    open: Option<(Encoder, Replacement)>,
 }
 
 impl Overlay {
-    /// The file is written from the first frame on. `period` is the usual time between frames.
+    /// The file appears when it is finished, since it cannot be played before. `period` is the usual time between frames.
     pub fn new(path: &Path, period: Duration) -> Self {
         let (painter, converter) = Default::default();
-        Self { path: path.into(), period, painter, converter, size: None, encoder: None }
+        Self { path: path.into(), period, painter, converter, size: None, open: None }
+    }
+
+    /// Finds before the run what would fail it at the first frame.
+    pub fn checked(self) -> Result<Self> {
+        RECIPE.check(&self.path).map(|()| self)
     }
 }
 
@@ -55,16 +61,21 @@ impl Sink for Overlay {
         let frame =
             self.converter.convert(self.painter.paint(publication, size)?, PixelFormat::Yuv420, size, COLOUR)?;
         let failed = |cause| Error::output(&self.path, cause);
-        let encoder = match &mut self.encoder {
-            Some(encoder) => encoder,
+        let (encoder, _) = match &mut self.open {
+            Some(open) => open,
             empty => {
-                empty.insert(Encoder::create(&self.path, &RECIPE, frame, self.period.as_secs_f64()).map_err(failed)?)
+                let file = Replacement::begin(&self.path).map_err(|cause| Error::output(&self.path, cause))?;
+                let encoder =
+                    Encoder::create(&file.draft, &RECIPE, frame, self.period.as_secs_f64()).map_err(failed)?;
+                empty.insert((encoder, file))
             }
         };
         encoder.write(frame, publication.status.stamp, None).map_err(failed)
     }
 
     fn finish(&mut self) -> Result<()> {
-        self.encoder.take().map_or(Ok(()), Encoder::finish).map_err(|cause| Error::output(&self.path, cause))
+        let Some((encoder, file)) = self.open.take() else { return Ok(()) };
+        encoder.finish().map_err(|cause| Error::output(&self.path, cause))?;
+        file.commit().map_err(|cause| Error::output(&self.path, cause))
     }
 }

@@ -7,6 +7,7 @@ use super::encoder::{Encoder, Recipe};
 use super::{Durable, Needs, Publication, Sink};
 use crate::frame::{Colour, PixelFormat, Size};
 use crate::libav::{Converter, FrameNote};
+use crate::whole_file::is_device;
 use crate::{Error, Result};
 
 /// Matroska needs no index to be read, and its clusters are written out every half second.
@@ -31,6 +32,12 @@ pub struct RecordingOptions {
     pub upside_down: bool,
 }
 
+impl RecordingOptions {
+    fn recipe(self) -> &'static Recipe {
+        if self.lossless { &LOSSLESS } else { &SMALL }
+    }
+}
+
 /// The frames and their exact stamps, in a Matroska file that can be replayed even if it is cut off.
 ///
 /// It has the first frame's size and colours; later frames are converted to those.
@@ -46,6 +53,11 @@ impl Recording {
     /// The file is written from the first frame on.
     pub fn new(path: &Path, options: RecordingOptions) -> Self {
         Self { path: path.into(), options, converter: Converter::default(), layout: None, open: None }
+    }
+
+    /// Finds before the run what would fail it at the first frame.
+    pub fn checked(self) -> Result<Self> {
+        self.options.recipe().check(&self.path).map(|()| self)
     }
 
     fn append(&mut self, publication: &Publication) -> Result<(), Box<dyn std::error::Error>> {
@@ -68,12 +80,7 @@ impl Recording {
         let (encoder, file) = match &mut self.open {
             Some(open) => open,
             empty => {
-                let encoder = Encoder::create(
-                    &self.path,
-                    if lossless { &LOSSLESS } else { &SMALL },
-                    frame,
-                    period.as_secs_f64(),
-                )?;
+                let encoder = Encoder::create(&self.path, self.options.recipe(), frame, period.as_secs_f64())?;
                 empty.insert((encoder, Durable::new(File::options().append(true).open(&self.path)?)))
             }
         };
@@ -98,6 +105,10 @@ impl Sink for Recording {
             return Ok(());
         }
         self.append(publication).map_err(|cause| Error::output(&self.path, cause))
+    }
+
+    fn finish_may_stall(&self) -> bool {
+        is_device(&self.path)
     }
 
     fn finish(&mut self) -> Result<()> {

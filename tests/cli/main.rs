@@ -7,6 +7,8 @@ mod commands;
 mod images;
 mod live;
 mod outputs;
+mod overwriting;
+mod readers;
 mod recording;
 mod sources;
 mod support;
