@@ -8,6 +8,7 @@
 # JOBS sets how many run at once. With TASK=N, or as a task of a Slurm array, only line N is run.
 set -euo pipefail
 (($# >= 2)) || { sed -n '2,8s/^# \?//p' "$0" >&2 && exit 2; }
+command -v roadseg >/dev/null || { echo "roadseg is not on the PATH; install it first" >&2 && exit 2; }
 list=$1
 export out=$2
 shift 2
@@ -17,26 +18,33 @@ folder_of() {
   echo "$out/$(basename -- "$1")-$(realpath -m -- "$1" | cksum | cut -d' ' -f1)"
 }
 
-# What a result depends on: the flags, and the size and time of the recording and of each file that they name.
+# A file's name must not be taken for the demo, a camera or a pipe.
+source_of() {
+  if [[ -e $1 && $1 != /* ]]; then echo "./$1"; else printf '%s\n' "$1"; fi
+}
+
+# What a result depends on: the flags, and the size and time of each file that the run reads.
 job_of() {
-  local word
   printf '%s\n' "${@:1:$#-1}"
-  for word; do
-    [[ $word != --*=* ]] || word=${word#*=}
-    [[ ! -e $word ]] || find -L "$(realpath -- "$word")" -maxdepth 1 -type f -printf '%f %s %Ts\n' | LC_ALL=C sort
-  done
+  roadseg run --list-inputs "${@:1:$#-1}" -- "$(source_of "${*: -1}")" 2>/dev/null || echo 'it cannot start'
 }
 
 # A run that a signal stops also ends with status 0, so only its summary can tell.
+# The job file ends with the summary that it belongs to.
 is_done() {
   local folder
   folder=$(folder_of "${*: -1}")
-  grep -qs '"complete":true' -- "$folder/summary.json" && job_of "$@" | cmp --silent -- - "$folder/job"
+  grep -qs '"complete":true' -- "$folder/summary.json" &&
+    { job_of "$@" && cat -- "$folder/summary.json"; } | cmp --silent -- - "$folder/job"
 }
 
-run_one() {
-  local recording=${*: -1} folder word last='' flags=() own='^--(overlay|mcap|record|probability)$'
+run_one() (
+  local recording=${*: -1} folder job earlier summary word last='' flags=() own='^--(overlay|mcap|record|probability)$'
   folder=$(folder_of "$recording")
+  mkdir -p -- "$folder"
+  # A recording that two tasks were given is run by the first, and found done by the second.
+  exec 9>>"$folder/log"
+  flock 9 || true
   is_done "$@" && return
   for word in "${@:1:$#-1}"; do
     if [[ $last =~ $own ]]; then
@@ -46,13 +54,16 @@ run_one() {
     fi
     flags+=("$word") last=$word
   done
-  mkdir -p -- "$folder"
-  rm -f -- "$folder/summary.json"
-  job_of "$@" >"$folder/job"
+  job=$(job_of "$@")
+  earlier=$(cat -- "$folder/summary.json" 2>/dev/null || true)
   roadseg run --overwrite --masks="$folder/masks" --report="$folder/report.jsonl" --summary="$folder/summary.json" \
-    "${flags[@]}" -- "$recording" 2>"$folder/log" || is_done "$@"
-}
-export -f folder_of job_of is_done run_one
+    "${flags[@]}" -- "$(source_of "$recording")" 2>"$folder/log" || true
+  # A run that could not start has left the earlier results, which still belong to the earlier job.
+  summary=$(cat -- "$folder/summary.json" 2>/dev/null || true)
+  [[ $summary == "$earlier" ]] || printf '%s\n' "$job" "$summary" >"$folder/job"
+  is_done "$@"
+)
+export -f folder_of source_of job_of is_done run_one
 
 # Windows ends each line with a carriage return, and may start with a byte-order mark.
 lines() {
@@ -67,8 +78,10 @@ if task=${TASK:-${SLURM_ARRAY_TASK_ID:-}} && [[ $task ]]; then
   exit
 fi
 # Each run keeps about two cores busy. Failures are counted below.
-printf '%s\0' "${recordings[@]}" |
-  PARALLEL_SHELL=bash parallel --null --quote --jobs "${JOBS:-50%}" run_one "$@" {} || true
+jobs=${JOBS:-50%}
+[[ $jobs =~ ^[0-9]+%?$ ]] || { echo "JOBS is $jobs; give a number, or a share of the cores such as 50%" >&2 && exit 2; }
+[[ $jobs != *% ]] || jobs=$((($(nproc) * ${jobs%'%'} + 99) / 100))
+printf '%s\0' "${recordings[@]}" | xargs --null --max-args=1 --max-procs="$jobs" bash -c 'run_one "$@"' batch "$@" || true
 
 whole=0 damaged=0 failed=0
 for recording in "${recordings[@]}"; do

@@ -481,7 +481,7 @@ _roadseg() {
             return 0
             ;;
         roadseg__subcmd__run)
-            opts="-v -h --stills --realtime --replay --frames --size --format --upside-down --topic --config --model --fps --calibration --camera --lens --calibration-size --fov --masks --probability --report --overlay --record --mcap --ros2 --view --summary --overwrite --verbose --help"
+            opts="-v -h --stills --realtime --replay --frames --size --format --upside-down --list-inputs --topic --config --model --fps --calibration --camera --lens --calibration-size --fov --masks --probability --report --overlay --record --mcap --ros2 --view --summary --overwrite --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

@@ -60,6 +60,7 @@ complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l stills -d 'Treat
 complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l realtime -d 'Play a recording at its own pace, as if live: the newest frame wins'
 complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l replay -d 'Take a pipe for a recording: the sender waits, and no frame is dropped'
 complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l upside-down -d 'The camera is mounted upside down'
+complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l list-inputs -d 'Only print the size, time and path of each file that the run would read, to tell later whether one has changed'
 complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l ros2 -d 'Publish on ROS 2, under /roadseg/. Remaps and parameters follow --ros-args, as for any node'
 complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l overwrite -d 'Replace the outputs of an earlier run'
 complete -c roadseg -n "__fish_roadseg_using_subcommand run" -s v -l verbose -d 'Say more on standard error; twice, also the time of each stage of each frame'

@@ -2,6 +2,7 @@
 
 mod adapting;
 mod bad_input;
+mod batch;
 mod calibration;
 mod commands;
 mod images;
