@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 command -v micromamba >/dev/null || { echo "Install micromamba first: https://mamba.readthedocs.io" >&2 && exit 2; }
-launch/setup.sh parallel
+launch/setup.sh
 # A folder of its own, so that the usual build stays as it is.
 export CARGO_TARGET_DIR=$PWD/target/ffmpeg
 

@@ -79,7 +79,7 @@ _roadseg() {
             return 0
             ;;
         roadseg__subcmd__bench)
-            opts="-v -h --size --format --frames --budget-ms --json --topic --config --model --fps --calibration --camera --lens --calibration-size --fov --verbose --help"
+            opts="-v -h --size --format --frames --budget-ms --json --topic --track --config --model --fps --calibration --camera --lens --calibration-size --fov --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -102,6 +102,10 @@ _roadseg() {
                     return 0
                     ;;
                 --topic)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --track)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -145,7 +149,7 @@ _roadseg() {
             return 0
             ;;
         roadseg__subcmd__calibrate)
-            opts="-v -h --board --square --fisheye --mount --height --out --size --upside-down --overwrite --topic --config --model --fps --calibration --camera --lens --calibration-size --fov --verbose --help"
+            opts="-v -h --board --square --fisheye --mount --height --out --size --upside-down --overwrite --topic --track --config --model --fps --calibration --camera --lens --calibration-size --fov --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -176,6 +180,10 @@ _roadseg() {
                     return 0
                     ;;
                 --topic)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --track)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -481,7 +489,7 @@ _roadseg() {
             return 0
             ;;
         roadseg__subcmd__run)
-            opts="-v -h --stills --realtime --replay --frames --size --format --upside-down --list-inputs --topic --config --model --fps --calibration --camera --lens --calibration-size --fov --masks --probability --report --overlay --record --mcap --ros2 --view --summary --overwrite --verbose --help"
+            opts="-v -h --stills --realtime --replay --frames --size --format --upside-down --list-inputs --topic --track --config --model --fps --calibration --camera --lens --calibration-size --fov --masks --probability --report --overlay --record --mcap --ros2 --view --summary --overwrite --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -500,6 +508,10 @@ _roadseg() {
                     return 0
                     ;;
                 --topic)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --track)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

@@ -38,6 +38,7 @@ complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l frames -d 'Stop 
 complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l size -d 'Size of the demo, of a camera\'s frames or of a pipe\'s raw frames' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l format -d 'Format of a camera\'s frames or of a pipe\'s raw frames: yuyv, nv12, mjpeg, yuv420, yuv422, uyvy, rgb, bgr, grey' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l topic -d 'The image topic of a bag that has several' -r
+complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l track -d 'The video track of a file or stream that has several, counted from 0 [default: the first]' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l config -d 'Settings file (TOML); flags override it' -r -F
 complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l model -d 'The road model' -r -f -a "full\t'Road and not-road mixtures, with fused cues and context'
 stanley\t'The 2005 method: whatever has the colour of the patch ahead'"
@@ -117,6 +118,7 @@ grey\t'One plane of brightness'"
 complete -c roadseg -n "__fish_roadseg_using_subcommand bench" -l frames -d 'The number of frames [default: ten seconds\' worth]' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand bench" -l budget-ms -d 'Exit with status 1 if more than one frame in a hundred is later than this, or dropped' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand bench" -l topic -d 'The image topic of a bag that has several' -r
+complete -c roadseg -n "__fish_roadseg_using_subcommand bench" -l track -d 'The video track of a file or stream that has several, counted from 0 [default: the first]' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand bench" -l config -d 'Settings file (TOML); flags override it' -r -F
 complete -c roadseg -n "__fish_roadseg_using_subcommand bench" -l model -d 'The road model' -r -f -a "full\t'Road and not-road mixtures, with fused cues and context'
 stanley\t'The 2005 method: whatever has the colour of the patch ahead'"
@@ -137,6 +139,7 @@ complete -c roadseg -n "__fish_roadseg_using_subcommand calibrate" -l height -d 
 complete -c roadseg -n "__fish_roadseg_using_subcommand calibrate" -l out -d 'The camera file (ROS YAML) to write, with a PNG of its errors beside it; or with --mount, the settings file' -r -F
 complete -c roadseg -n "__fish_roadseg_using_subcommand calibrate" -l size -d 'Size to ask of a camera; calibrate at the shape that you will run at' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand calibrate" -l topic -d 'The image topic of a bag that has several' -r
+complete -c roadseg -n "__fish_roadseg_using_subcommand calibrate" -l track -d 'The video track of a file or stream that has several, counted from 0 [default: the first]' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand calibrate" -l config -d 'Settings file (TOML); flags override it' -r -F
 complete -c roadseg -n "__fish_roadseg_using_subcommand calibrate" -l model -d 'The road model' -r -f -a "full\t'Road and not-road mixtures, with fused cues and context'
 stanley\t'The 2005 method: whatever has the colour of the patch ahead'"

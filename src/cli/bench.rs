@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::footage::hold_frames;
 use super::input::Input;
 use super::stage_timer::StageTimer;
-use super::{BagArgs, Exit, SettingsArgs, terminal};
+use super::{Exit, SettingsArgs, StreamArgs, terminal};
 use crate::error::check_range;
 use crate::frame::{PixelFormat, Size};
 use crate::pipeline::{LiveSettings, Node, NodeOptions, Percentiles};
@@ -45,7 +45,7 @@ pub(super) struct BenchArgs {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    bag: BagArgs,
+    stream: StreamArgs,
     #[command(flatten)]
     settings: SettingsArgs,
 }
@@ -90,7 +90,7 @@ impl Sink for Discard {
 }
 
 pub(super) fn run(arguments: &BenchArgs, stages: &StageTimer) -> Result<Exit> {
-    let mut settings = arguments.bag.choose(arguments.settings.load()?);
+    let mut settings = arguments.stream.choose(arguments.settings.load()?);
     Input::identify(&arguments.source)?.supply_geometry(&mut settings);
     arguments.budget_ms.map(|budget| check_range("--budget-ms", budget, 0.0..=60_000.0)).transpose()?;
     let (model, fps) = (RoadModel::new(&settings.mounted_model()?)?, settings.source.fps());

@@ -9,7 +9,7 @@ use tracing::{info, warn};
 use super::greys::{Grey, for_each_grey};
 use super::input::Input;
 use super::outputs::{Kind, Outputs, Request, save_picture};
-use super::{BagArgs, Exit, SettingsArgs, terminal};
+use super::{Exit, SettingsArgs, StreamArgs, terminal};
 use crate::calibrate::{Board, BoardView, HeadingFinder, calibrate, draw_sheet};
 use crate::error::check_range;
 use crate::frame::Size;
@@ -67,13 +67,13 @@ pub(super) struct CalibrateArgs {
     #[arg(long)]
     overwrite: bool,
     #[command(flatten)]
-    bag: BagArgs,
+    stream: StreamArgs,
     #[command(flatten)]
     settings: SettingsArgs,
 }
 
 pub(super) fn run(arguments: &CalibrateArgs) -> Result<Exit> {
-    let mut settings = arguments.bag.choose(arguments.settings.load()?);
+    let mut settings = arguments.stream.choose(arguments.settings.load()?);
     settings.source.size_px = arguments.size.or(settings.source.size_px);
     settings.source.upside_down |= arguments.upside_down;
     let input = Input::identify(arguments.photos.as_ref().or(arguments.mount.as_ref()).expect("clap requires one"))?;
@@ -162,12 +162,10 @@ fn find_mount(input: &Input, mut settings: Settings, arguments: &CalibrateArgs, 
     let mut mount = Mount { height_m, ..settings.mount.unwrap_or_default() };
     mount.check()?;
     let mut finder: Option<(HeadingFinder, Size)> = None;
-    for_each_grey(input, &settings, HEADING_PERIOD_S, |Grey { picture, elapsed_s, bar, .. }| {
+    for_each_grey(input, &settings, HEADING_PERIOD_S, |Grey { picture, raster, elapsed_s, bar, .. }| {
         let (finder, size) = match &mut finder {
             Some(finder) => finder,
-            empty => {
-                empty.insert((HeadingFinder::new(&settings.calibration.intrinsics(picture.size())?)?, picture.size()))
-            }
+            empty => empty.insert((HeadingFinder::new(&settings.calibration.intrinsics(raster)?)?, picture.size())),
         };
         if *size != picture.size() || finder.pairs() >= ENOUGH_PAIRS {
             return Ok(ControlFlow::Break(()));

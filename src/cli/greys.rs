@@ -9,13 +9,14 @@ use tracing::warn;
 use super::input::{Input, Pace};
 use super::terminal;
 use crate::Result;
-use crate::frame::{FrameBuffer, GreyImage, PixelFormat, Stamp};
+use crate::frame::{FrameBuffer, GreyImage, PixelFormat, Raster, Stamp};
 use crate::libav::Converter;
 use crate::settings::Settings;
 use crate::source::{Capture, Reading};
 
 pub(super) struct Grey<'a> {
     pub picture: &'a GreyImage,
+    pub raster: Raster,
     /// The image's name, or the frame's number.
     pub name: &'a str,
     /// The time since the last one.
@@ -59,7 +60,7 @@ pub(super) fn for_each_grey(
         let origin = &capture.origin;
         let name =
             if origin.name.is_empty() { format!("frame {}", origin.number) } else { origin.name.display().to_string() };
-        if visit(Grey { picture: &picture, name: &name, elapsed_s, bar: &bar })?.is_break() {
+        if visit(Grey { picture: &picture, raster: frame.raster(), name: &name, elapsed_s, bar: &bar })?.is_break() {
             break;
         }
     }

@@ -116,17 +116,21 @@ impl SettingsArgs {
     }
 }
 
-/// The flag of every command that reads bags.
+/// The flags that choose one camera of a source that holds several.
 #[derive(Args)]
-struct BagArgs {
+struct StreamArgs {
     /// The image topic of a bag that has several
     #[arg(long, value_name = "NAME")]
     topic: Option<String>,
+    /// The video track of a file or stream that has several, counted from 0 [default: the first]
+    #[arg(long, value_name = "N")]
+    track: Option<usize>,
 }
 
-impl BagArgs {
+impl StreamArgs {
     fn choose(&self, mut settings: Settings) -> Settings {
         settings.source.topic = self.topic.clone().or(settings.source.topic);
+        settings.source.track = self.track.or(settings.source.track);
         settings
     }
 }

@@ -10,7 +10,7 @@ use super::driver::Driver;
 use super::input::{Input, Pace};
 use super::service::Service;
 use super::sinks::{OutputArgs, RosContext};
-use super::{BagArgs, Exit, SettingsArgs, closing, parameters, terminal, view};
+use super::{Exit, SettingsArgs, StreamArgs, closing, parameters, terminal, view};
 use crate::frame::{FrameBuffer, Size, read_image};
 use crate::pipeline::{Node, NodeOptions};
 use crate::ros::{Graph, RosArguments};
@@ -28,7 +28,7 @@ use crate::{Error, Result};
   roadseg run /dev/video0 --record drive.mkv --masks - | python3 steer.py
   roadseg run ros2:/camera/image_raw --ros2 --ros-args -p mount.height_m:=0.8 -p mount.pitch_deg:=12
   roadseg run my_bag --topic /front/image_raw --mcap road.mcap
-  rpicam-vid -t 0 -n --flush --codec yuv420 --width 640 --height 480 -o - |
+  rpicam-vid -t 0 -n --flush --codec yuv420 --mode 1640:1232 --width 640 --height 480 -o - |
     roadseg run - --config launch/raspberry-pi.toml --report -")]
 pub(super) struct RunArgs {
     /// `demo`, a video, an image, a folder of images, a camera (0, /dev/video0), an rtsp:// address, a ROS 2 bag,
@@ -59,7 +59,7 @@ pub(super) struct RunArgs {
     #[arg(long)]
     list_inputs: bool,
     #[command(flatten)]
-    bag: BagArgs,
+    stream: StreamArgs,
     #[command(flatten)]
     settings: SettingsArgs,
     #[command(flatten)]
@@ -74,14 +74,19 @@ impl RunArgs {
         settings.source.size_px = self.size.or(settings.source.size_px);
         settings.source.format = self.format.or(settings.source.format);
         settings.source.upside_down |= self.upside_down;
-        Ok(self.bag.choose(settings))
+        Ok(self.stream.choose(settings))
     }
 
     fn check_flags(&self, input: &Input) -> Result<()> {
         if (self.size.is_some() || self.format.is_some()) && input.has_own_layout() {
             return Err(Error::Usage("--size and --format apply to cameras and pipes; this source has its own".into()));
         }
-        if self.bag.topic.is_some() && !matches!(input, Input::Bag(_)) {
+        if self.stream.track.is_some() && !matches!(input, Input::Video(_) | Input::Rtsp(_) | Input::Pipe(_)) {
+            return Err(Error::Usage(
+                "--track applies to videos, pipes and RTSP; a bag's camera is its --topic".into(),
+            ));
+        }
+        if self.stream.topic.is_some() && !matches!(input, Input::Bag(_)) {
             return Err(Error::Usage("--topic applies to bags; a live topic is given as ros2:/topic".into()));
         }
         Ok(())

@@ -22,11 +22,6 @@ impl PixelAspect {
         (short > 0 && long <= Self::MOST_STRETCH * short).then_some(aspect)
     }
 
-    /// The width and the height, in any one unit.
-    pub fn sides(self) -> [u32; 2] {
-        [self.width, self.height]
-    }
-
     /// The width over the height.
     pub fn ratio(self) -> f64 {
         f64::from(self.width) / f64::from(self.height)

@@ -23,7 +23,7 @@ pub(crate) use convert::Converter;
 pub(crate) use jpeg::JpegEncoder;
 pub(crate) use narrow::Narrower;
 pub(crate) use note::FrameNote;
-pub(crate) use picture::pixel_aspect_of;
+pub(crate) use picture::{pixel_aspect_of, tag_pixel_aspect};
 #[cfg(feature = "opencv")]
 pub(crate) use upright::Turner;
 

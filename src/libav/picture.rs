@@ -58,6 +58,13 @@ pub(crate) fn pixel_aspect_of(Rational(width, height): Rational) -> Option<Pixel
     PixelAspect::new(width.try_into().ok()?, height.try_into().ok()?)
 }
 
+/// Square pixels stay untagged, which every reader takes for square.
+pub(crate) fn tag_pixel_aspect(video: &mut Video, aspect: PixelAspect) {
+    let ratio = if aspect == PixelAspect::SQUARE { Rational(0, 1) } else { aspect.ratio().into() };
+    // SAFETY: the pointer is to the live frame behind `video`.
+    unsafe { (*video.as_mut_ptr()).sample_aspect_ratio = ratio.into() };
+}
+
 /// The frame without a copy, or `None` if the model does not read its layout.
 pub(super) fn borrow_frame(video: &Video) -> Result<Option<Frame<'_>>> {
     let size = Size::new(video.width() as usize, video.height() as usize)?;

@@ -77,6 +77,7 @@ pub(super) fn run(
             blindness: estimate.blindness,
             stamp: frame.stamp,
             size: frame.size(),
+            pixel_aspect: frame.raster().pixel_aspect,
             road_fraction: estimate.road_fraction,
             clearance: estimate.ground.as_ref().map(|ground| ground.clearance),
             segment: started.elapsed(),

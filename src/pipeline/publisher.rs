@@ -117,7 +117,7 @@ impl<'a> Publisher<'a> {
         };
         self.estimates
             .share_with(claim_no_road, slots(&mut self.feeds, Needs::Estimate).map(|slot| &mut slot.estimate));
-        self.send(Status { stamp, size: last.size, clearance, ..Status::default() });
+        self.send(Status { stamp, size: last.size, pixel_aspect: last.pixel_aspect, clearance, ..Status::default() });
         self.shared.stale_notices.fetch_add(1, Relaxed);
     }
 }

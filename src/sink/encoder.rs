@@ -53,6 +53,7 @@ impl Encoder {
         settings.set_format(first.format());
         settings.set_colorspace(first.color_space());
         settings.set_color_range(first.color_range());
+        settings.set_aspect_ratio(first.aspect_ratio());
         settings.set_time_base(time_base);
         settings.set_frame_rate(Some(rate));
         settings.set_flags(codec::Flags::GLOBAL_HEADER);
@@ -62,6 +63,8 @@ impl Encoder {
         stream.set_parameters(&codec);
         stream.set_time_base(time_base);
         stream.set_avg_frame_rate(rate);
+        // SAFETY: the pointer is to the live stream, whose field Matroska reads instead of the codec's.
+        unsafe { (*stream.as_mut_ptr()).sample_aspect_ratio = first.aspect_ratio().into() };
         output.set_metadata([("encoding_tool", WRITER)].iter().collect());
         output.write_header_with(recipe.container_options.iter().collect())?;
         Ok(Self {

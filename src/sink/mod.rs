@@ -40,7 +40,7 @@ pub use ros::{Composer, McapFile, Topics};
 pub use stream::MaskStream;
 
 use crate::Result;
-use crate::frame::{FrameBuffer, Size, Stamp};
+use crate::frame::{FrameBuffer, PixelAspect, Raster, Size, Stamp};
 use crate::geometry::Clearance;
 use crate::road::{Blindness, Estimate, State};
 use crate::source::Origin;
@@ -104,6 +104,8 @@ pub struct Status {
     pub stamp: Stamp,
     /// The size of the upright frame; when stale, of the last one.
     pub size: Size,
+    /// The shape of its pixels, and of the mask's.
+    pub pixel_aspect: PixelAspect,
     /// The share of the mask that is drivable.
     pub road_fraction: f32,
     /// With a mount, the clear range and the speed limit; zeros unless tracking.
@@ -119,6 +121,11 @@ pub struct Status {
 }
 
 impl Status {
+    /// The upright frame's size and the shape of its pixels.
+    pub fn raster(&self) -> Raster {
+        Raster { size: self.size, pixel_aspect: self.pixel_aspect }
+    }
+
     /// Why the node is in its state, in words.
     pub fn cause(&self) -> &'static str {
         match (self.state, self.blindness) {

@@ -20,7 +20,7 @@ const COLOUR: Colour = Colour { matrix: Matrix::Bt709, full_range: false };
 
 /// An MP4 of the frames with the mask, the training patch, the state and the latency.
 ///
-/// It has the first frame's size, made even; later frames are scaled to that.
+/// It has the first frame's size, in square pixels and made even; later frames are scaled to that.
 pub struct Overlay {
     path: PathBuf,
     period: Duration,
@@ -56,7 +56,7 @@ impl Sink for Overlay {
         if publication.is_stale() && self.size.is_none() {
             return Ok(());
         }
-        let own = publication.status.size;
+        let own = publication.status.raster().display_size();
         let size = *self.size.get_or_insert(Size::fixed(own.width() & !1, own.height() & !1));
         let frame =
             self.converter.convert(self.painter.paint(publication, size)?, PixelFormat::Yuv420, size, COLOUR)?;

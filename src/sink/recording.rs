@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::encoder::{Encoder, Recipe};
 use super::{Durable, Needs, Publication, Sink};
 use crate::frame::{Colour, PixelFormat, Size};
-use crate::libav::{Converter, FrameNote};
+use crate::libav::{Converter, FrameNote, tag_pixel_aspect};
 use crate::whole_file::is_device;
 use crate::{Error, Result};
 
@@ -40,7 +40,7 @@ impl RecordingOptions {
 
 /// The frames and their exact stamps, in a Matroska file that can be replayed even if it is cut off.
 ///
-/// It has the first frame's size and colours; later frames are converted to those.
+/// It has the first frame's size, shape and colours; later frames are converted to those.
 pub struct Recording {
     path: PathBuf,
     options: RecordingOptions,
@@ -77,6 +77,7 @@ impl Recording {
             }
         });
         let frame = self.converter.convert(&publication.picture, format, size, colour)?;
+        tag_pixel_aspect(frame, picture.pixel_aspect);
         let (encoder, file) = match &mut self.open {
             Some(open) => open,
             empty => {

@@ -12,7 +12,6 @@ fn the_first_video_track_is_read_and_the_others_are_named() {
     folder.ffmpeg(&format!("-i plain.mp4 {tracks} -disposition:v:0 0 -disposition:v:1 default both.mp4"));
     folder.ffmpeg("-i both.mp4 -map 0 -c copy both.ts");
     folder.write("rear.toml", "source.track = 1");
-    folder.write("third.toml", "source.track = 2");
     for source in ["both.mp4", "-"] {
         let run = |flags: &str| {
             let mut command = folder.command("roadseg", &format!("run {source} --masks masks --overwrite {flags}"));
@@ -22,10 +21,17 @@ fn the_first_video_track_is_read_and_the_others_are_named() {
         let log = run("").expect(0).stderr;
         assert_eq!(sizes(), [(320, 180); 5]);
         assert!(log.matches("--track").count() == 1 && log.contains("1 (480x270)"), "{log}");
-        assert!(!run("--config rear.toml").expect(0).stderr.contains("--track"));
-        assert_eq!(sizes(), [(480, 270); 5]);
-        run("--config third.toml").refused(2, &["no video track 2", "0 (320x180), 1 (480x270)"]);
+        for (flags, size) in [
+            ("--track 1", (480, 270)),
+            ("--config rear.toml --track 0", (320, 180)),
+            ("--config rear.toml", (480, 270)),
+        ] {
+            assert!(!run(flags).expect(0).stderr.contains("--track"));
+            assert_eq!(sizes(), [size; 5]);
+        }
+        run("--track 2").refused(2, &["no video track 2", "0 (320x180), 1 (480x270)"]);
     }
+    folder.roadseg("run drive/frames --track 0").refused(2, &["--track applies to videos"]);
 }
 
 #[test]
@@ -56,7 +62,7 @@ fn ranges_m(folder: &Folder, arguments: &str) -> Vec<f64> {
 }
 
 #[test]
-fn pixels_that_are_not_square_change_no_range() {
+fn pixels_that_are_not_square_change_neither_the_range_nor_the_overlay_s_shape() {
     let folder = Folder::with_video(3);
     // The corridor runs off the road, and where it does so shows a wrong camera.
     folder.write("mount.toml", "mount = { height_m = 1.5, pitch_deg = 5, yaw_deg = 6 }");
@@ -76,6 +82,11 @@ fn pixels_that_are_not_square_change_no_range() {
         let ranges = ranges_m(&folder, arguments);
         assert!(is_same(&ranges), "{arguments}: {ranges:?} for {plain:?}");
     }
+    let tall = ranges_m(&folder, "tall.mp4 --fov 70 --overlay overlay.mp4 --record record.mkv --masks masks");
+    assert_eq!(folder.probe("overlay.mp4"), "h264,320,180,yuv420p,3");
+    assert_eq!(folder.masks("masks")[0].dimensions(), (480, 180));
+    assert_eq!(ranges_m(&folder, "record.mkv --fov 70"), tall);
+
     let mut piped = folder.command("roadseg", "run - --fov 70 --config mount.toml --report piped");
     Folder::finish(piped.stdin(std::fs::File::open(folder.path("wide.y4m")).unwrap())).expect(0);
     assert!(is_same(

@@ -46,8 +46,9 @@ fn every_shipped_profile_loads() {
 /// Left to itself, `rpicam-vid` reads a small picture from the middle of the sensor.
 #[test]
 fn the_raspberry_pi_s_commands_ask_for_the_whole_sensor() {
-    for text in [include_str!("../../launch/raspberry-pi.toml")] {
-        let commands: Vec<_> = text.lines().filter(|line| line.contains("rpicam-vid -t")).collect();
+    for text in [include_str!("../../launch/raspberry-pi.toml"), include_str!("../../launch/shell/roadseg-run.1")] {
+        let commands: Vec<_> =
+            text.lines().map(|line| line.replace('\\', "")).filter(|line| line.contains("rpicam-vid -t")).collect();
         assert!(!commands.is_empty() && commands.iter().all(|line| line.contains("--mode 1640:1232")), "{commands:?}");
     }
 }

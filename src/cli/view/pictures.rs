@@ -97,7 +97,7 @@ fn map(ground: &Ground) -> Map {
 
 impl Studio {
     pub fn develop(&mut self, frame: &FrameBuffer, estimate: &Estimate) -> Result<Pictures> {
-        let (size, (columns, rows)) = (estimate.mask.size(), estimate.patch.bounds());
+        let (size, (columns, rows)) = (frame.frame().raster().display_size(), estimate.patch.bounds());
         let (shown, grid) = (within(size, PICTURE_SIDE), [GRID.width(), GRID.height()]);
         let greys: Vec<_> = (0..=255).map(|level| [level, level, level, 255]).collect();
         let edges = [(columns.start, grid[0]), (rows.start, grid[1]), (columns.end, grid[0]), (rows.end, grid[1])];

@@ -78,8 +78,8 @@ impl Edit {
         }
         settings.calibration.check()?;
         let camera = match settings.calibration.is_given() {
-            true => Some(settings.calibration.intrinsics(size)?),
-            false => sources_camera.map(|camera| camera.scaled_to(size)).transpose()?,
+            true => Some(settings.calibration.intrinsics(shot.status.raster())?),
+            false => sources_camera.map(|camera| camera.scaled_to(shot.status.raster())).transpose()?,
         };
         // A KITTI file has a mount of its own.
         let running_mount = running.mount.or(running.mounted_model().ok().and_then(|model| Some(model.rig?.mount)));

@@ -5,7 +5,7 @@ use nalgebra::IsometryMatrix3;
 use super::diagnostics::diagnose;
 use super::ground;
 use super::topic::{Outgoing, Topic};
-use crate::frame::{GreyImage, Size, Stamp};
+use crate::frame::{GreyImage, Raster, Stamp};
 use crate::geometry::{CalibrationSettings, GroundSettings, Intrinsics, Mount, VehicleSettings};
 use crate::libav::JpegEncoder;
 use crate::road::State;
@@ -27,7 +27,7 @@ pub struct Composer {
     top_speed_mps: f64,
     longest_range_m: f64,
     /// The settings' camera, for the last size of frame.
-    camera: Option<(Size, Option<Intrinsics>)>,
+    camera: Option<(Raster, Option<Intrinsics>)>,
     diagnosed: Option<(Stamp, State)>,
     has_sent_transforms: bool,
     painter: Painter,
@@ -107,11 +107,13 @@ impl Composer {
 
     /// The settings' camera comes before the source's, as it does for the model.
     fn camera(&mut self, publication: &Publication) -> Option<Intrinsics> {
-        let size = publication.status.size;
-        if self.camera.is_none_or(|(known, _)| known != size) {
-            self.camera = Some((size, self.calibration.intrinsics(size).ok()));
+        let raster = publication.status.raster();
+        if self.camera.is_none_or(|(known, _)| known != raster) {
+            self.camera = Some((raster, self.calibration.intrinsics(raster).ok()));
         }
-        self.camera.and_then(|(_, camera)| camera).or_else(|| publication.origin.telemetry.camera?.scaled_to(size).ok())
+        self.camera
+            .and_then(|(_, camera)| camera)
+            .or_else(|| publication.origin.telemetry.camera?.scaled_to(raster).ok())
     }
 
     /// With no frame there are no pictures; with no sight, no scans, since Nav2 takes any scan as a sign of life.
