@@ -82,6 +82,14 @@ impl Decoder {
         }
     }
 
+    /// Forgets the stream so far, and returns how many frames that lost. The next packet must be a key frame.
+    pub fn reset(&mut self) -> u64 {
+        let _ = self.send(None);
+        let lost = std::iter::from_fn(|| self.receive().ok()?.map(drop)).count();
+        self.codec.flush();
+        lost as u64
+    }
+
     /// The frames that the codec holds back to put them in order.
     pub fn frames_held(&self) -> u32 {
         // SAFETY: the pointer is to the live context that `codec` owns.

@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use super::{Capture, Metronome, Reading, Source, SourceInfo};
 use crate::Result;
 use crate::frame::{FrameBuffer, GreyImage, PixelFormat, Size, nearest_pixel};
@@ -54,6 +56,10 @@ impl Demo {
 impl Source for Demo {
     fn info(&self) -> SourceInfo {
         self.metronome.info(self.frames)
+    }
+
+    fn skip(&mut self, span: Duration) -> u64 {
+        self.metronome.skip(span, self.frames)
     }
 
     fn read(&mut self, capture: &mut Capture) -> Result<Reading> {

@@ -1,4 +1,5 @@
 use std::path::PathBuf;
+use std::time::Duration;
 
 use super::{Capture, Metronome, Reading, Source, SourceInfo};
 use crate::Result;
@@ -20,6 +21,10 @@ impl Images {
 impl Source for Images {
     fn info(&self) -> SourceInfo {
         self.metronome.info(Some(self.paths.len() as u64))
+    }
+
+    fn skip(&mut self, span: Duration) -> u64 {
+        self.metronome.skip(span, self.info().frames)
     }
 
     fn read(&mut self, capture: &mut Capture) -> Result<Reading> {

@@ -66,6 +66,12 @@ pub trait Source: Send {
 
     /// Waits for the next frame and writes it to `capture`, whose memory is there to be reused.
     fn read(&mut self, capture: &mut Capture) -> Result<Reading>;
+
+    /// Passes over about `span` of a recording without reading its pictures, and returns how many frames that was.
+    /// [`Paced`] asks for this when reading cannot keep up.
+    fn skip(&mut self, _span: Duration) -> u64 {
+        0
+    }
 }
 
 /// What the node needs to know of a source.
@@ -83,6 +89,11 @@ impl SourceInfo {
     /// The silence, or the age of a frame, that is too long: three periods, and at least 100 ms.
     pub fn patience(&self) -> Duration {
         (3 * self.period).max(Duration::from_millis(100))
+    }
+
+    /// How many frames fit in `span`, of those from number `next` on.
+    fn frames_within(&self, span: Duration, next: u64) -> u64 {
+        (span.div_duration_f64(self.period) as u64).min(self.frames.map_or(u64::MAX, |all| all.saturating_sub(next)))
     }
 }
 
@@ -175,6 +186,10 @@ impl<S: Source + ?Sized> Source for Box<S> {
     fn read(&mut self, capture: &mut Capture) -> Result<Reading> {
         (**self).read(capture)
     }
+
+    fn skip(&mut self, span: Duration) -> u64 {
+        (**self).skip(span)
+    }
 }
 
 /// Numbers and stamps the frames of a source that has no times of its own.
@@ -195,6 +210,12 @@ impl Metronome {
 
     fn seconds(&self) -> f64 {
         self.next as f64 / self.fps
+    }
+
+    fn skip(&mut self, span: Duration, frames: Option<u64>) -> u64 {
+        let skipped = self.info(frames).frames_within(span, self.next);
+        self.next += skipped;
+        skipped
     }
 
     fn mark(&mut self, capture: &mut Capture) -> Reading {

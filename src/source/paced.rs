@@ -10,7 +10,7 @@ const LONGEST_GAP_S: f64 = 10.0;
 /// A camera's thread is idle while its frame is segmented. So is this one, for this long, if it had twice that to spare.
 const REST: Duration = Duration::from_micros(1500);
 
-/// A recording that cannot be read fast enough to catch up is never further behind than this. Its clock slips instead.
+/// A recording that can neither catch up nor [`Source::skip`] is never further behind than this. Its clock slips instead.
 const MOST_LAG: Duration = Duration::from_secs(1);
 
 /// Plays a recording at its own pace, as if live. Each frame is read ahead, and captured at its due time.
@@ -24,6 +24,8 @@ pub struct Paced<S> {
     /// The frames of the recording that are still to be played or skipped.
     left: u64,
     skipped: u64,
+    /// The time that the recording has passed over since the last frame.
+    jump: Duration,
     /// While frames are late: since when, and by how much the first was.
     late_since: Option<(Instant, Duration)>,
 }
@@ -38,6 +40,7 @@ impl<S: Source> Paced<S> {
             may_skip: true,
             left: u64::MAX,
             skipped: 0,
+            jump: Duration::ZERO,
             late_since: None,
         }
     }
@@ -54,11 +57,12 @@ impl<S: Source> Paced<S> {
         Self { may_skip: false, ..self }
     }
 
-    fn due(&self, stamp: Stamp) -> Instant {
+    fn due(&mut self, stamp: Stamp) -> Instant {
+        let jump = std::mem::take(&mut self.jump);
         self.last.map_or_else(Instant::now, |(last_stamp, last_due)| {
             let gap_s = stamp.seconds_since(last_stamp);
-            let is_cut = !(0.0..=LONGEST_GAP_S).contains(&gap_s);
-            last_due + if is_cut { self.info().period } else { Duration::from_secs_f64(gap_s) }
+            let is_cut = !(0.0..=LONGEST_GAP_S + jump.as_secs_f64()).contains(&gap_s);
+            last_due + if is_cut { self.info().period + jump } else { Duration::from_secs_f64(gap_s) }
         })
     }
 
@@ -71,6 +75,14 @@ impl<S: Source> Paced<S> {
         let now = Instant::now();
         let (since, first_lag) = *self.late_since.get_or_insert((now, lag));
         lag + (now - since) / 2 <= first_lag
+    }
+
+    /// Says whether the recording could.
+    fn jump_ahead(&mut self, lag: Duration) -> bool {
+        let frames = self.recording.skip(lag).min(self.left);
+        (self.left, self.skipped) = (self.left - frames, self.skipped + frames);
+        self.jump = self.info().period.mul_f64(frames as f64);
+        frames > 0
     }
 
     fn play(&mut self, capture: &mut Capture) -> Result<Reading> {
@@ -96,7 +108,7 @@ impl<S: Source> Paced<S> {
             (self.last, self.skipped) = (Some((stamp, due)), self.skipped + 1);
             return Ok(Reading::Nothing);
         }
-        if self.may_skip && due.elapsed() > MOST_LAG {
+        if self.late_since.is_some() && !self.jump_ahead(due.elapsed()) && due.elapsed() > MOST_LAG {
             due = Instant::now();
         }
         (self.last, capture.origin.captured_at) = (Some((stamp, due)), Some(due));

@@ -16,6 +16,8 @@ use crate::{Error, Result};
 
 /// After this many unreadable packets in a row, the rest of the file is given up.
 const MOST_READ_FAILURES: u32 = 100;
+/// A skip goes on to the next key frame, which can be seconds away, so a shorter lag is the lesser evil.
+const LEAST_SKIP: Duration = Duration::from_millis(500);
 
 /// How to read a video.
 #[derive(Clone, Copy, Debug)]
@@ -158,8 +160,8 @@ impl Video {
         format!("{} is damaged near frame {}: {cause}", self.name.display(), self.metronome.next)
     }
 
-    /// Gives the decoder its next packet, or the end of the stream.
-    fn feed(&mut self) -> Result<(), String> {
+    /// Gives the decoder its next packet if that `is_wanted`, or the end of the stream.
+    fn feed(&mut self, is_wanted: impl FnOnce(&Packet) -> bool) -> Result<(), String> {
         let mut packet = Packet::empty();
         match packet.read(&mut self.input) {
             Ok(()) => self.read_failures = 0,
@@ -186,7 +188,7 @@ impl Video {
             self.reached_s = self.reached_s.max(end_s);
         }
         // An empty packet would tell the decoder that the stream has ended.
-        if packet.stream() != self.stream || packet.size() == 0 {
+        if packet.stream() != self.stream || packet.size() == 0 || !is_wanted(&packet) {
             return Ok(());
         }
         self.note_arrival();
@@ -251,7 +253,7 @@ impl Video {
                         None => self.deliver(tick, capture),
                     };
                 }
-                Ok(None) if !self.ended => self.feed().err(),
+                Ok(None) if !self.ended => self.feed(|_| true).err(),
                 Ok(None) | Err(AvError::Eof) if self.metronome.next == 0 => {
                     let cause = format!("no frame decodes; it is damaged, or over {} pixels a side", Size::MAX_SIDE);
                     return Err(Error::input(&self.name, cause));
@@ -269,6 +271,25 @@ impl Video {
 impl Source for Video {
     fn info(&self) -> SourceInfo {
         self.metronome.info(self.frames)
+    }
+
+    fn skip(&mut self, span: Duration) -> u64 {
+        if span < LEAST_SKIP || self.ended {
+            return 0;
+        }
+        let least = self.info().frames_within(span, self.metronome.next);
+        let (mut skipped, mut has_resumed) = (self.decoder.reset(), false);
+        while !has_resumed && !self.ended {
+            let fed = self.feed(|packet| {
+                has_resumed = skipped >= least && packet.is_key();
+                skipped += u64::from(!has_resumed);
+                has_resumed
+            });
+            self.pending_damage = fed.err().map(|cause| self.damage(cause)).or(self.pending_damage.take());
+        }
+        self.metronome.next += skipped;
+        self.given = self.metronome.next;
+        skipped
     }
 
     /// At the first damage, a decoder with threads starts again with one, and passes over what it has given.

@@ -10,6 +10,7 @@ mod live;
 mod outputs;
 mod overwriting;
 mod readers;
+mod realtime;
 mod recording;
 mod sources;
 mod support;

@@ -32,6 +32,8 @@ pub struct Bag {
     speedometer: Option<Speedometer>,
     frames: Option<u64>,
     count: u64,
+    /// Images before this number are passed over unread.
+    resume_at: u64,
 }
 
 fn absolute(topic: &str) -> String {
@@ -85,6 +87,7 @@ impl Bag {
             speedometer: odometry_topic.map(|_| Speedometer::default()),
             frames: images.messages,
             count: 0,
+            resume_at: 0,
         };
         // The first CameraInfo may follow the first image.
         if let Some(topic) = info_topic {
@@ -123,6 +126,11 @@ impl Source for Bag {
         SourceInfo { live: false, period: self.feed.period(), frames: self.frames }
     }
 
+    fn skip(&mut self, span: std::time::Duration) -> u64 {
+        self.resume_at = self.count + self.info().frames_within(span, self.count);
+        self.resume_at - self.count
+    }
+
     fn read(&mut self, capture: &mut Capture) -> Result<Reading> {
         match self.playlist.next(&mut self.record) {
             Ok(true) => {}
@@ -131,6 +139,10 @@ impl Source for Bag {
         }
         let Record { topic, logged_at, bytes } = &self.record;
         let aside = match (*topic, &mut self.speedometer) {
+            (IMAGES, _) if self.count < self.resume_at => {
+                self.count += 1;
+                Ok(())
+            }
             (IMAGES, speedometer) => {
                 (capture.origin.number, self.count) = (self.count, self.count + 1);
                 let reading = self.feed.fill(self.kind.read(bytes), *logged_at, capture);
