@@ -85,8 +85,8 @@ def sinks() -> None:
         ("--report /dev/null", "-f null -"),
         ("--masks masks", None),
         ("--probability masks", None),
-        ("--overlay a.mp4", "-preset superfast a.mp4"),
-        ("--record a.mkv", "-c:v ffvhuff a.mkv"),
+        ("--overlay overlay.mp4", "-preset superfast a.mp4"),
+        ("--record record.mkv", "-c:v ffvhuff a.mkv"),
         ("--mcap a.mcap", "-c:v mjpeg -huffman default -q:v 5 a.avi"),
     ]:
         times = [f"{1e3 * one / frames:.2f}" for one in seconds(f"{run} {flag}", *[f"{encode} {floor}"] * bool(floor))]
@@ -113,7 +113,7 @@ def paced() -> None:
         make("a.y4m", "1280x720", 8 * fps, f"-vf setpts=N/{fps}/TB -r {fps}")
         for name, flags in [
             ("masks", ""),
-            ("and overlay, MCAP, ROS 2 and a viewer", "--overlay a.mp4 --mcap a.mcap --ros2 --view"),
+            ("and overlay, MCAP, ROS 2 and a viewer", "--overlay overlay.mp4 --mcap a.mcap --ros2 --view"),
         ]:
             viewer = Thread(target=look)
             viewer.start()

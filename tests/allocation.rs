@@ -4,7 +4,7 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::thread::sleep;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use roadseg::frame::{Frame, Size};
 use roadseg::pipeline::{Node, NodeOptions};
@@ -36,6 +36,8 @@ static ALLOCATOR: Counting = Counting;
 
 const WARM: u64 = 100;
 const MEASURED: u64 = 300;
+/// The source has no end, and a run takes a few seconds.
+const DEADLINE: Duration = Duration::from_secs(120);
 
 /// Notes the count once warm and again later. Early on it stalls, so that each sender has waited once.
 struct Meter {
@@ -102,7 +104,9 @@ fn nothing_is_allocated_once_warm() {
         };
         let (counts, options) = (Arc::<[AtomicU64; 2]>::default(), NodeOptions::default());
         let meter = Meter { seen: 0, counts: counts.clone(), options: options.clone() };
-        Node::start(source, perception, vec![Box::new(meter)], options).unwrap().wait(|_| {}).unwrap();
+        let (node, started) =
+            (Node::start(source, perception, vec![Box::new(meter)], options).unwrap(), Instant::now());
+        node.wait(|_| assert!(started.elapsed() < DEADLINE, "{kind:?}, live: {live}: it never ends")).unwrap();
         let [warm, later] = counts.each_ref().map(|count| count.load(SeqCst));
         assert!(warm > 0, "the allocator counts");
         assert_eq!(later - warm, 0, "{kind:?}, live: {live}");

@@ -55,7 +55,7 @@ fn kernel_pca_knows_that_the_middle_of_a_ring_is_not_on_it() {
         })
     };
     let model = Kernel::fit(ring(60), 0.4, 0.999);
-    assert!(model.score(&ring(7)).iter().all(|score| score.abs() < 0.005));
+    assert_eq!(model.score(&ring(7)).iter().filter(|score| score.abs() < 0.005).count(), 7);
     assert!(model.score(&dmatrix![0.0; 0.0])[0] > 0.9);
 }
 
@@ -63,7 +63,9 @@ fn kernel_pca_knows_that_the_middle_of_a_ring_is_not_on_it() {
 fn the_autoencoder_s_slopes_are_true_and_its_bound_nears_the_likelihood() {
     let (data, random) = (planar(&[0.3; 6]), &mut Xoshiro256PlusPlus::seed_from_u64(3));
     let (model, few, noise) = (Autoencoder::fit(&data, 2, 1, random), data.columns(0, 4).into_owned(), normal(2, 4, 4));
-    for (layer, slopes) in model.loss(&few, &noise, true).1.iter().enumerate() {
+    let gradients = model.loss(&few, &noise, true).1;
+    assert_eq!(gradients.len(), 4);
+    for (layer, slopes) in gradients.iter().enumerate() {
         let at = slopes.iamax_full();
         let nudged = |by: f32| {
             let mut model = model.clone();
