@@ -28,6 +28,7 @@ pub mod cli;
 mod error;
 pub mod frame;
 pub mod geometry;
+pub mod image_file;
 pub mod label;
 #[cfg(feature = "video")]
 mod libav;
@@ -38,9 +39,13 @@ pub mod scene;
 pub mod settings;
 pub mod sink;
 pub mod source;
+mod switches;
 mod text;
 pub mod train;
+#[cfg(feature = "cli")]
+mod web;
 mod whole_file;
 
 pub use error::{Error, Result};
 pub use road::{Estimate, Guidance, ModelSettings, RoadModel, State};
+pub use switches::LearningSwitches;

@@ -9,10 +9,9 @@ use super::input::Input;
 use crate::frame::Frame;
 use crate::geometry::{Intrinsics, Mount, Rig};
 use crate::pipeline::Perception;
-use crate::ros::LearningSwitches;
 use crate::settings::Settings;
 use crate::source::Telemetry;
-use crate::{Estimate, Guidance, Result, RoadModel};
+use crate::{Estimate, Guidance, LearningSwitches, Result, RoadModel};
 
 /// A camera whose matrix moves by less than this share is the same one, and the model goes on.
 const SAME_CAMERA_SHARE: f64 = 0.01;

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::parameters::shown;
-use crate::frame::{Colour, holds_one_image, is_image, list_images};
+use crate::frame::Colour;
+use crate::image_file::{holds_one_image, is_image, list_images};
 use crate::ros::{Graph, RosArguments};
 use crate::scene::Scene;
 use crate::settings::Settings;

@@ -18,7 +18,6 @@ mod service;
 mod sinks;
 mod stage_timer;
 mod terminal;
-mod view;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

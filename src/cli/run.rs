@@ -10,13 +10,14 @@ use super::driver::Driver;
 use super::input::{Input, Pace};
 use super::service::Service;
 use super::sinks::{OutputArgs, RosContext};
-use super::{Exit, SettingsArgs, StreamArgs, closing, parameters, terminal, view};
-use crate::frame::{FrameBuffer, Size, read_image};
+use super::{Exit, SettingsArgs, StreamArgs, closing, parameters, terminal};
+use crate::frame::{FrameBuffer, Size};
+use crate::image_file::read_image;
 use crate::pipeline::{Node, NodeOptions};
 use crate::ros::{Graph, RosArguments};
 use crate::settings::Settings;
 use crate::source::{Looped, OnGraph, Paced, Source, SourceFormat};
-use crate::{Error, Result};
+use crate::{Error, Result, web};
 
 /// Find the road in the frames of a camera, a video, images, a ROS 2 topic or bag, or the demo
 #[derive(Args)]
@@ -154,7 +155,7 @@ pub(super) fn run(arguments: &RunArgs, ros_words: &[String]) -> Result<Exit> {
     }
     let ros_context = RosContext { names: &ros.names, graph: graph.as_ref(), mount: driver.mount };
     arguments.outputs.check_ros(&settings, &ros_context)?;
-    let viewer = arguments.outputs.view.map(|address| view::serve(address, input.name(&arguments.source), &settings));
+    let viewer = arguments.outputs.view.map(|address| web::serve(address, input.name(&arguments.source), &settings));
     let mut sinks = viewer.transpose()?.unwrap_or_default();
     sinks.extend(arguments.outputs.open(info, &settings, &ros_context, &outputs.earlier)?);
     let saves_nothing = sinks.is_empty() && arguments.outputs.summary.is_none();

@@ -11,7 +11,6 @@ use tracing::info;
 
 use super::input::Input;
 use super::outputs::{Earlier, Kind, Outputs, Request};
-use super::view;
 use crate::geometry::Mount;
 use crate::ros::{Graph, Names};
 use crate::settings::Settings;
@@ -20,6 +19,7 @@ use crate::sink::{
     Sink, Topics,
 };
 use crate::source::SourceInfo;
+use crate::web;
 use crate::whole_file::is_device;
 use crate::{Error, Result};
 
@@ -50,8 +50,8 @@ pub(super) struct OutputArgs {
     #[arg(long)]
     pub ros2: bool,
     /// Serve a page to watch the node and set it up. Any address but 127.0.0.1 needs the token that is printed
-    #[arg(long, value_name = "ADDR", num_args = 0..=1, default_missing_value = view::USUAL_ADDRESS)]
-    pub view: Option<view::Address>,
+    #[arg(long, value_name = "ADDR", num_args = 0..=1, default_missing_value = web::USUAL_ADDRESS)]
+    pub view: Option<web::Address>,
     /// File for the closing counts as JSON, with whether a signal or a failed output cut the run short
     #[arg(long, value_name = "FILE")]
     pub summary: Option<PathBuf>,

@@ -2,37 +2,23 @@
 
 mod buffer;
 mod depth;
-mod folder;
 mod format;
 mod grey;
-mod jpeg;
-mod order;
 mod orientation;
-mod png;
 mod raster;
 mod size;
 mod stamp;
-mod still;
 
 pub use buffer::FrameBuffer;
-pub use folder::{holds_one_image, is_image, list_images};
+pub(crate) use depth::BitDepth;
 pub(crate) use format::{Channel, PlaneShape};
 pub use format::{Colour, Matrix, PixelFormat};
 pub use grey::GreyImage;
-#[cfg(feature = "video")]
-pub(crate) use jpeg::{JPEG_MAGIC, Jpeg, find_jpeg_end, without_padding};
 pub use orientation::Orientation;
-pub(crate) use png::encode_png;
 pub use raster::{PixelAspect, Raster};
 pub use size::Size;
 pub(crate) use size::nearest_pixel;
 pub use stamp::Stamp;
-pub use still::read_image;
-pub(crate) use still::{open_image, read_image_file};
-#[cfg(feature = "video")]
-pub(crate) use {depth::BitDepth, folder::refuse_heic};
-#[cfg(feature = "ros2")]
-pub(crate) use {order::sort_naturally, still::decode_image};
 
 use crate::{Error, Result};
 

@@ -13,12 +13,11 @@ use super::arguments::RosArguments;
 use super::definition::Message;
 use super::environment::Environment;
 use super::names::Names;
-use super::services::LearningSwitches;
 use super::settings::RosSettings;
 use super::socket::DropWatch;
-use super::spinner::{Speedometer, Spinner};
+use super::speedometer::Speedometer;
 use crate::frame::Stamp;
-use crate::{Error, Result};
+use crate::{Error, LearningSwitches, Result};
 
 /// How many messages may wait: for a subscriber's acknowledgement, or to be read by this node.
 #[derive(Clone, Copy)]
@@ -52,14 +51,14 @@ pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Graph {
-    /// Joins the graph that the environment names. `parameters` is what `ros2 param` shows.
-    pub fn join(arguments: &RosArguments, settings: &RosSettings, parameters: &toml::Table) -> Result<Arc<Self>> {
+    /// A node that follows nothing and answers no one until it has a spinner.
+    pub(super) fn connect(arguments: &RosArguments, settings: &RosSettings) -> Result<Self> {
         let environment = Environment::read(|name| std::env::var(name).unwrap_or_default())?;
         let builder = environment.participant().socket_receive_buffer_size(settings.receive_buffer_bytes);
         let participant = builder.build().map_err(failed)?;
         let context = Context::from_domain_participant(participant.clone()).map_err(failed)?;
         let node = context.new_node(arguments.names.node.clone(), NodeOptions::new().enable_rosout(false));
-        let graph = Arc::new(Self {
+        Ok(Self {
             node: Mutex::new(node.map_err(failed)?),
             participant,
             service_mapping: environment.service_mapping,
@@ -70,9 +69,7 @@ impl Graph {
             changed_at: Mutex::new(Instant::now()),
             names: arguments.names.clone(),
             learning: Arc::default(),
-        });
-        Spinner::start(&graph, settings, parameters)?;
-        Ok(graph)
+        })
     }
 
     /// The time on the ROS clock.

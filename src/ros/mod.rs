@@ -11,6 +11,8 @@ mod environment;
 #[cfg(feature = "ros2")]
 mod graph;
 #[cfg(feature = "ros2")]
+mod join;
+#[cfg(feature = "ros2")]
 pub(crate) mod messages;
 #[cfg(feature = "ros2")]
 mod names;
@@ -20,6 +22,8 @@ mod settings;
 #[cfg(feature = "ros2")]
 pub(crate) mod socket;
 #[cfg(feature = "ros2")]
+mod speedometer;
+#[cfg(feature = "ros2")]
 mod spinner;
 
 pub use settings::RosSettings;
@@ -28,7 +32,6 @@ pub use {
     arguments::{Parameter, RosArguments},
     graph::Graph,
     names::Names,
-    services::LearningSwitches,
 };
 #[cfg(feature = "ros2")]
-pub(crate) use {graph::Queue, spinner::Speedometer};
+pub(crate) use {graph::Queue, speedometer::Speedometer};

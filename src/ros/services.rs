@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 use ros2_client::parameters::{ParameterDescriptor, raw};
 use ros2_client::qos::{History, WhenFull};
@@ -13,16 +13,7 @@ use toml::Value;
 
 use super::graph::{Graph, failed};
 use super::spinner::Spinner;
-use crate::Result;
-
-/// What the services have asked of the model.
-#[derive(Debug, Default)]
-pub struct LearningSwitches {
-    /// On from `pause_learning` to `resume_learning`.
-    pub is_paused: AtomicBool,
-    /// Set by `reset_learning`, and cleared by whoever resets the model.
-    pub must_reset: AtomicBool,
-}
+use crate::{LearningSwitches, Result};
 
 /// An empty message has one byte.
 #[derive(Clone, Deserialize, Serialize)]

@@ -13,31 +13,12 @@ use ros2_client::dds::rustdds::{DomainParticipantStatusListener, StatusEvented};
 
 use super::definition::Message;
 use super::graph::{Graph, Queue, failed, lock};
-use super::messages::{Clock, Odometry};
-use super::services;
+use super::messages::Clock;
 use super::settings::RosSettings;
 use crate::Result;
 use crate::frame::Stamp;
 
 const POLL_PERIOD: Duration = Duration::from_millis(200);
-/// Odometry older than this says nothing.
-const ODOMETRY_LIFE_S: f64 = 0.5;
-
-/// The vehicle's last known speed.
-#[derive(Default)]
-pub(crate) struct Speedometer(Option<(Stamp, f32)>);
-
-impl Speedometer {
-    /// `at` is when the message came, so that no other computer's clock is trusted.
-    pub fn record(&mut self, odometry: &Odometry, at: Stamp) {
-        self.0 = Some((at, odometry.twist.twist.linear.x as f32));
-    }
-
-    /// With no fresh odometry the vehicle counts as standing, and nothing is learned.
-    pub fn speed_at(&self, now: Stamp) -> f32 {
-        self.0.filter(|(at, _)| now.seconds_since(*at).abs() <= ODOMETRY_LIFE_S).map_or(0.0, |(_, speed)| speed)
-    }
-}
 
 type Job = Box<dyn FnMut(&Graph) + Send>;
 
@@ -48,8 +29,8 @@ pub(super) struct Spinner {
 }
 
 impl Spinner {
-    /// The thread ends when the graph is dropped.
-    pub fn start(graph: &Arc<Graph>, settings: &RosSettings, parameters: &toml::Table) -> Result<()> {
+    /// With the jobs that keep the graph's own state fresh.
+    pub fn new(graph: &Graph, settings: &RosSettings) -> Result<Self> {
         let mut spinner = Self { poll: Poll::new().map_err(failed)?, jobs: Vec::new() };
         spinner.add(graph.participant.status_listener(), |events: &DomainParticipantStatusListener, graph| {
             while events.try_recv_status().is_some() {}
@@ -66,14 +47,17 @@ impl Spinner {
                 graph.speedometer.iter().for_each(|speedometer| lock(speedometer).record(&odometry, graph.now()));
             })?;
         }
-        services::offer(&mut spinner, graph, parameters)?;
+        Ok(spinner)
+    }
 
-        let (graph, mut events) = (Arc::downgrade(graph), Events::with_capacity(spinner.jobs.len()));
+    /// The thread ends when the graph is dropped.
+    pub fn start(mut self, graph: &Arc<Graph>) -> Result<()> {
+        let (graph, mut events) = (Arc::downgrade(graph), Events::with_capacity(self.jobs.len()));
         let spin = move || loop {
             // A signal may interrupt the wait, which only starts the next.
-            let _ = spinner.poll.poll(&mut events, Some(POLL_PERIOD));
+            let _ = self.poll.poll(&mut events, Some(POLL_PERIOD));
             let Some(graph) = graph.upgrade() else { break };
-            events.iter().for_each(|event| spinner.jobs[event.token().0](&graph));
+            events.iter().for_each(|event| self.jobs[event.token().0](&graph));
             // A subscriber that returns after a silence raises no event of its own.
             if events.is_empty() {
                 graph.count_subscribers();

@@ -3,7 +3,8 @@ use std::path::{Path, PathBuf};
 
 use super::signature::sign_png;
 use super::{Publication, Sink};
-use crate::frame::{GreyImage, encode_png};
+use crate::frame::GreyImage;
+use crate::image_file::encode_png;
 use crate::whole_file::replace;
 use crate::{Error, Result};
 

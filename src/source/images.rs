@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use super::{Capture, Metronome, Reading, Source, SourceInfo};
 use crate::Result;
-use crate::frame::read_image;
+use crate::image_file::read_image;
 
 /// Image files, read in the given order.
 pub struct Images {

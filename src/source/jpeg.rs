@@ -4,7 +4,8 @@ use ffmpeg_next::codec::{Context, Id};
 use ffmpeg_next::{Packet, decoder};
 
 use super::decoder::{Decoder, Haste};
-use crate::frame::{FrameBuffer, JPEG_MAGIC, without_padding};
+use crate::frame::FrameBuffer;
+use crate::image_file::{JPEG_MAGIC, without_padding};
 
 /// Decodes to the image's own YUV. libav supplies the standard Huffman tables, which webcams leave out.
 #[derive(Default)]

@@ -10,7 +10,8 @@ use ffmpeg_next::{Error as AvError, Packet, packet};
 
 use super::decoder::{Decoder, Haste, orientation_of, size_limit};
 use super::{Capture, Metronome, Reading, Source, SourceInfo, StampSource, track};
-use crate::frame::{Orientation, PixelAspect, Size, Stamp, refuse_heic};
+use crate::frame::{Orientation, PixelAspect, Size, Stamp};
+use crate::image_file::refuse_heic;
 use crate::libav::{self, FrameNote};
 use crate::{Error, Result};
 

@@ -2,7 +2,8 @@
 
 use image::codecs::jpeg::JpegEncoder;
 use image::{ImageBuffer, ImageEncoder, Rgb, RgbImage};
-use roadseg::frame::{FrameBuffer, read_image};
+use roadseg::frame::FrameBuffer;
+use roadseg::image_file::read_image;
 use roadseg::source::{BufferLayout, Reading, SourceFormat, Unpacker};
 
 use crate::support::{Folder, SIZE, iou};

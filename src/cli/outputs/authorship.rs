@@ -6,7 +6,7 @@ use std::path::Path;
 
 use memchr::memmem;
 
-use crate::frame::encode_png;
+use crate::image_file::encode_png;
 use crate::settings::Settings;
 use crate::sink::signature::{PNG_MARK, PNG_MARK_OFFSET, WRITER};
 use crate::text::read_text;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::storage::{Channel, Kind};
-use crate::frame::sort_naturally;
+use crate::image_file::sort_naturally;
 use crate::text::{parse_yaml, read_text};
 use crate::{Error, Result};
 

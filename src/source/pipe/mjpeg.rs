@@ -4,7 +4,8 @@ use std::io::{self, BufRead};
 use std::time::{Duration, Instant};
 
 use super::Reader;
-use crate::frame::{FrameBuffer, JPEG_MAGIC, Jpeg, find_jpeg_end};
+use crate::frame::FrameBuffer;
+use crate::image_file::{JPEG_MAGIC, Jpeg, find_jpeg_end};
 use crate::source::Reading;
 use crate::source::jpeg::JpegDecoder;
 

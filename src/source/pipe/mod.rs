@@ -15,7 +15,8 @@ use super::decoder::{Haste, live_options, size_limit};
 use super::freeze::Freeze;
 use super::live::LiveCount;
 use super::{Capture, Metronome, Reading, Source, SourceInfo, StampSource, Video, VideoOptions};
-use crate::frame::{Colour, FrameBuffer, JPEG_MAGIC, PixelFormat, Size};
+use crate::frame::{Colour, FrameBuffer, PixelFormat, Size};
+use crate::image_file::JPEG_MAGIC;
 use crate::{Error, Result};
 
 /// The layout of frames that come without headers or padding.

@@ -5,7 +5,8 @@ use std::error::Error;
 use ffmpeg_next::format::Pixel;
 use ffmpeg_next::frame::Video;
 
-use crate::frame::{Frame, FrameBuffer, PixelFormat, Size, decode_image};
+use crate::frame::{Frame, FrameBuffer, PixelFormat, Size};
+use crate::image_file::decode_image;
 use crate::libav::{self, Converter, Narrower};
 use crate::ros::messages::{CompressedImage, Image};
 

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::labels::Legend;
-use crate::frame::{FrameBuffer, GreyImage, Orientation, list_images, open_image, read_image, read_image_file};
+use crate::frame::{FrameBuffer, GreyImage, Orientation};
+use crate::image_file::{list_images, open_image, read_image, read_image_file};
 use crate::{Error, Result};
 
 /// The most files that one message names.

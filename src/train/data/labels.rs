@@ -9,7 +9,8 @@ use std::str::FromStr;
 
 use image::{DynamicImage, ImageFormat};
 
-use crate::frame::{GreyImage, Orientation, Size, open_image};
+use crate::frame::{GreyImage, Orientation, Size};
+use crate::image_file::open_image;
 use crate::label::{BODY, IGNORED, NOT_ROAD, ROAD};
 
 /// A mask drawn with a soft brush has at least this many greys, in at most this share of it.

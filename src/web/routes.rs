@@ -12,9 +12,9 @@ use tokio::sync::Mutex;
 use tokio::time::{sleep, timeout};
 
 use super::access::{Access, secret};
-use super::board::Board;
 use super::pictures::Studio;
 use super::setup::Edit;
+use super::state::Board;
 use crate::State;
 use crate::settings::Settings;
 
@@ -29,7 +29,7 @@ type Refusal = (StatusCode, &'static str);
 
 pub(super) struct Site {
     access: Access,
-    board: Arc<Board>,
+    view_state: Arc<Board>,
     source: String,
     settings: Settings,
     studio: Mutex<Studio>,
@@ -39,7 +39,7 @@ pub(super) struct Site {
 }
 
 impl Site {
-    pub fn new(access: Access, board: Arc<Board>, source: String, settings: Settings) -> Self {
+    pub fn new(access: Access, view_state: Arc<Board>, source: String, settings: Settings) -> Self {
         let nonce = secret();
         let script = concat!(include_str!("page/watch.js"), include_str!("page/setup.js"));
         let page = include_str!("page/index.html")
@@ -49,7 +49,7 @@ impl Site {
             "default-src 'none'; script-src 'nonce-{nonce}'; style-src 'nonce-{nonce}'; img-src data:; \
              connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
         );
-        Self { access, board, source, settings, studio: Mutex::default(), page: page.into(), policy }
+        Self { access, view_state, source, settings, studio: Mutex::default(), page: page.into(), policy }
     }
 
     pub async fn answer(&self, request: Request<Incoming>, reached: IpAddr) -> Response<Full<Bytes>> {
@@ -83,8 +83,8 @@ impl Site {
 
     /// A picture comes with its own frame's state, unless the node has gone stale since.
     async fn state(&self) -> serde_json::Value {
-        let shot = self.board.next_shot().await;
-        let news = self.board.news.borrow();
+        let shot = self.view_state.next_shot().await;
+        let news = self.view_state.news.borrow();
         let shot = shot.filter(|_| news.status.state != State::Stale);
         let status = shot.as_ref().map_or(news.status, |shot| shot.status);
         let lately: Vec<_> = news.recent.iter().map(|(at, _)| *at).filter(|at| at.elapsed() < RATE_WINDOW).collect();
@@ -118,7 +118,7 @@ impl Site {
             serde_json::from_slice(&body.to_bytes()).map_err(|_| (StatusCode::BAD_REQUEST, "That is no edit."))?;
         let mut studio = self.studio.lock().await;
         sleep(PREVIEW_PERIOD).await;
-        let Some(shot) = self.board.shot.borrow().clone() else {
+        let Some(shot) = self.view_state.shot.borrow().clone() else {
             return Ok(json!({ "error": "there is no frame yet" }));
         };
         Ok(match edit.preview(&self.settings, &shot, &mut studio) {

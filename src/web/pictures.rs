@@ -4,8 +4,9 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::Serialize;
 
-use crate::frame::{FrameBuffer, GreyImage, Size, encode_png, nearest_pixel};
+use crate::frame::{FrameBuffer, GreyImage, Size, nearest_pixel};
 use crate::geometry::Ground;
+use crate::image_file::encode_png;
 use crate::libav::JpegEncoder;
 use crate::road::{CellSet, GRID, Swatch};
 use crate::{Estimate, Result};

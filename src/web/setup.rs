@@ -3,9 +3,9 @@
 use nalgebra::Point2;
 use serde::{Deserialize, Serialize};
 
-use super::board::Shot;
 use super::pictures::{Pictures, Studio};
 use super::sketch::{HORIZON_COLUMNS, Sketch};
+use super::state::Shot;
 use crate::error::check_range;
 use crate::geometry::{Intrinsics, Mount, Rig, View};
 use crate::road::Patch;

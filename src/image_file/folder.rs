@@ -21,7 +21,7 @@ const MOST_FALSE_STARTS: usize = 32;
 const MAGIC_BYTES: u64 = 32;
 
 /// Whether `path` has the extension of an image format that can be read.
-pub fn is_image(path: &Path) -> bool {
+pub(crate) fn is_image(path: &Path) -> bool {
     ImageFormat::from_path(path).is_ok_and(|format| format.reading_enabled())
 }
 
@@ -40,7 +40,8 @@ fn start_of(path: &Path, length: u64) -> Vec<u8> {
 }
 
 /// Whether the file is one readable image, whatever its name. A thumbnail or a gain map is no second frame.
-pub fn holds_one_image(path: &Path) -> bool {
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
+pub(crate) fn holds_one_image(path: &Path) -> bool {
     let Some(format) = image::guess_format(&start_of(path, MAGIC_BYTES)).ok().filter(ImageFormat::reading_enabled)
     else {
         return false;

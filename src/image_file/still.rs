@@ -8,9 +8,8 @@ use std::path::Path;
 use image::metadata::Orientation as Exif;
 use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 
-use super::depth::BitDepth;
 use super::jpeg::{is_cut_short, with_end_mark};
-use super::{FrameBuffer, Orientation, PixelFormat, Size};
+use crate::frame::{BitDepth, FrameBuffer, Orientation, PixelFormat, Size};
 use crate::{Error, Result};
 
 /// The largest picture, uncompressed with four 16-bit channels, and its headers.

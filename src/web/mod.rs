@@ -1,12 +1,12 @@
-//! `--view`: one page that shows the running node and helps to set it up. It never alters the node.
+//! The server of `--view`: one page that shows the running node and helps to set it up. It never alters the node.
 
 mod access;
-mod board;
 mod pictures;
 mod routes;
 mod server;
 mod setup;
 mod sketch;
+mod state;
 
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener};
 use std::sync::Arc;
@@ -17,15 +17,15 @@ use crate::settings::Settings;
 use crate::sink::Sink;
 use crate::{Error, Result};
 use access::Access;
-use board::Board;
 use routes::Site;
+use state::Board;
 
 /// The port spells ROAD on a keypad.
-pub(super) const USUAL_ADDRESS: &str = "127.0.0.1:7623";
+pub(crate) const USUAL_ADDRESS: &str = "127.0.0.1:7623";
 
 /// An address, a port or both; the rest is the usual.
 #[derive(Clone, Copy)]
-pub(super) struct Address(SocketAddr);
+pub(crate) struct Address(SocketAddr);
 
 impl std::str::FromStr for Address {
     type Err = &'static str;
@@ -41,13 +41,13 @@ impl std::str::FromStr for Address {
 }
 
 /// Starts the server, and returns the sinks that feed it.
-pub(super) fn serve(Address(address): Address, source: String, settings: &Settings) -> Result<Vec<Box<dyn Sink>>> {
+pub(crate) fn serve(Address(address): Address, source: String, settings: &Settings) -> Result<Vec<Box<dyn Sink>>> {
     let failed =
         |cause| Error::output(format!("the view to {address}"), format!("{cause}; give --view another address"));
     let listener = TcpListener::bind(address).map_err(failed)?;
     let access = Access::new(listener.local_addr().map_err(failed)?);
     info!("the view is at {}", access.link());
-    let board = Arc::new(Board::default());
-    server::start(listener, Site::new(access, board.clone(), source, settings.clone())).map_err(failed)?;
-    Ok(board::sinks(&board))
+    let view_state = Arc::new(Board::default());
+    server::start(listener, Site::new(access, view_state.clone(), source, settings.clone())).map_err(failed)?;
+    Ok(state::sinks(&view_state))
 }

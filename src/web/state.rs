@@ -62,8 +62,8 @@ impl Board {
     }
 }
 
-pub(super) fn sinks(board: &Arc<Board>) -> Vec<Box<dyn Sink>> {
-    vec![Box::new(Reporter(board.clone())), Box::new(Photographer(board.clone(), Studio::default()))]
+pub(super) fn sinks(view_state: &Arc<Board>) -> Vec<Box<dyn Sink>> {
+    vec![Box::new(Reporter(view_state.clone())), Box::new(Photographer(view_state.clone(), Studio::default()))]
 }
 
 struct Reporter(Arc<Board>);
@@ -102,10 +102,10 @@ impl Sink for Photographer {
     }
 
     fn write(&mut self, publication: &Publication) -> Result<()> {
-        let Self(board, studio) = self;
-        if !publication.is_stale() && board.wants_shot.swap(false, Relaxed) {
+        let Self(view_state, studio) = self;
+        if !publication.is_stale() && view_state.wants_shot.swap(false, Relaxed) {
             let Publication { status, origin, estimate, picture } = publication;
-            board.shot.send_replace(Some(Arc::new(Shot {
+            view_state.shot.send_replace(Some(Arc::new(Shot {
                 number: origin.number,
                 taken_at: Instant::now(),
                 status: *status,
