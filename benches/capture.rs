@@ -9,7 +9,7 @@ use image::codecs::jpeg::JpegEncoder;
 use roadseg::cli::hold_frames;
 use roadseg::frame::{FrameBuffer, PixelFormat, Size};
 use roadseg::pipeline::Durations;
-use roadseg::source::{BufferLayout, Reading, SourceFormat, Unpacker};
+use roadseg::source::{BufferLayout, BufferUnpacker, Reading, SourceFormat};
 
 const SIZE: Size = Size::fixed(1280, 720);
 /// As many as a driver's queue holds.
@@ -42,7 +42,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("| one copy | {} | {copy_us:.0} | 1.0 |", copy.len() / 1000);
     for (format, buffers) in [(SourceFormat::Raw(PixelFormat::Yuyv), &yuyv), (SourceFormat::Mjpeg, &jpegs)] {
         let (mut unpacker, mut picture, layout) =
-            (Unpacker::default(), FrameBuffer::default(), BufferLayout::packed(format, SIZE));
+            (BufferUnpacker::default(), FrameBuffer::default(), BufferLayout::packed(format, SIZE));
         let time_us = median_us(buffers, |buffer| {
             assert_eq!(unpacker.unpack(buffer, layout, Instant::now(), &mut picture), Reading::Frame)
         });

@@ -11,8 +11,10 @@ use crate::geometry::{Intrinsics, Lens, LensKind};
 use crate::{Error, Result};
 
 const LEAST_VIEWS: usize = 8;
-/// A view is left out if its error is this many times the median, and over this share of the picture's diagonal.
-const OUTLIER: (f64, f64) = (4.0, 0.001);
+/// A view is left out if its error is this many times the median.
+const OUTLIER_MEDIANS: f64 = 4.0;
+/// An error within this share of the picture's diagonal makes no outlier, however small the median.
+const OUTLIER_FLOOR_SHARE: f64 = 0.001;
 /// The error that is still trusted, as a share of the diagonal: 2.2 px at 720p.
 const MOST_ERROR_SHARE: f64 = 0.0015;
 /// Coverage counts the zones of this many each way that hold a corner.
@@ -129,7 +131,7 @@ pub fn calibrate(
         let mut errors: Vec<_> = best.view_errors_px().into_iter().zip(0..).collect();
         errors.sort_by(|a, b| a.0.total_cmp(&b.0));
         let (median_px, (worst_px, worst)) = (errors[errors.len() / 2].0, errors[errors.len() - 1]);
-        if worst_px <= (OUTLIER.0 * median_px).max(OUTLIER.1 * diagonal_px(size)) {
+        if worst_px <= (OUTLIER_MEDIANS * median_px).max(OUTLIER_FLOOR_SHARE * diagonal_px(size)) {
             return Ok(Calibration { left_out, ..best });
         }
         left_out.push(LeftOut {

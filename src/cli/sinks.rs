@@ -15,7 +15,7 @@ use crate::geometry::Mount;
 use crate::ros::{Graph, Names};
 use crate::settings::Settings;
 use crate::sink::{
-    Composer, Durable, ImageFolder, Layer, MaskStream, McapFile, Newest, Overlay, Recording, RecordingOptions, Report,
+    Composer, Durable, ImageFolder, Layer, MaskStream, McapSink, Newest, Overlay, Recording, RecordingOptions, Report,
     Sink, Topics,
 };
 use crate::source::SourceInfo;
@@ -177,7 +177,7 @@ impl OutputArgs {
         }
         let composer = || ros.composer(settings);
         if let Some(path) = &self.mcap {
-            sinks.push(earlier.guard(McapFile::create(path, composer()?, source.live)?));
+            sinks.push(earlier.guard(McapSink::create(path, composer()?, source.live)?));
         }
         if let Some(graph) = ros.graph.filter(|_| self.ros2) {
             for topics in Topics::open(graph, composer, source.live)? {

@@ -15,7 +15,7 @@ use crate::{Error, Result};
 /// The largest picture, uncompressed with four 16-bit channels, and its headers.
 const LARGEST_FILE_BYTES: u64 = 520 << 20;
 
-type Fault = Box<dyn std::error::Error>;
+type DecodeError = Box<dyn std::error::Error>;
 
 /// Decodes an image file to RGB, with its EXIF orientation. Its size is checked before it is decoded.
 pub fn read_image(path: &Path, into: &mut FrameBuffer) -> Result<()> {
@@ -33,7 +33,11 @@ pub(crate) fn read_image_file(path: &Path) -> Result<Vec<u8>> {
 }
 
 /// Decodes the bytes of an image file. `named` is the format to assume if they do not show one.
-pub(crate) fn decode_image(bytes: &[u8], named: Option<ImageFormat>, into: &mut FrameBuffer) -> Result<(), Fault> {
+pub(crate) fn decode_image(
+    bytes: &[u8],
+    named: Option<ImageFormat>,
+    into: &mut FrameBuffer,
+) -> Result<(), DecodeError> {
     let (decoder, size, orientation) = open_image(bytes, named)?;
     let pixels = into.reshape(PixelFormat::Rgb, size);
     match decoder.color_type() {
@@ -59,7 +63,7 @@ fn narrow(image: DynamicImage, pixels: &mut [u8]) {
 pub(crate) fn open_image(
     bytes: &[u8],
     named: Option<ImageFormat>,
-) -> Result<(impl ImageDecoder, Size, Orientation), Fault> {
+) -> Result<(impl ImageDecoder, Size, Orientation), DecodeError> {
     let mended = with_end_mark(bytes);
     let mut reader = ImageReader::new(Cursor::new(mended.clone().map_or(Cow::Borrowed(bytes), Cow::Owned)));
     named.into_iter().for_each(|format| reader.set_format(format));

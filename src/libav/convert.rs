@@ -4,8 +4,8 @@ use ffmpeg_next::ffi;
 use ffmpeg_next::format::Pixel;
 use ffmpeg_next::frame::Video;
 
+use super::fast_yuv;
 use super::picture::{borrow_frame, colour_of, describe_colour, pixel_of};
-use super::quick;
 use super::scaler::{Layout, Scaler};
 use crate::frame::{Colour, Frame, FrameBuffer, PixelFormat, Size};
 use crate::{Error, Result};
@@ -55,7 +55,7 @@ impl Converter {
     ) -> Result<&mut Video> {
         let frame = from.frame();
         self.prepare((pixel_of(format), size, colour))?;
-        if frame.stored_size() == size && quick::convert(&frame, &mut self.result, format, colour) {
+        if frame.stored_size() == size && fast_yuv::convert(&frame, &mut self.result, format, colour) {
             return Ok(&mut self.result);
         }
         let (mut planes, mut strides) = ([std::ptr::null(); 8], [0; 8]);

@@ -2,7 +2,7 @@
 
 use ffmpeg_next::{Dictionary, Error as AvError, Packet, codec, encoder, frame};
 
-use super::{Converter, Turner};
+use super::{Converter, UprightConverter};
 use crate::frame::{Colour, FrameBuffer, Matrix, Orientation, PixelFormat, Size};
 use crate::{Error, Result};
 
@@ -14,7 +14,7 @@ const OPTIONS: [(&str, &str); 5] =
 
 #[derive(Default)]
 pub(crate) struct JpegEncoder {
-    turner: Turner,
+    upright: UprightConverter,
     converter: Converter,
     codec: Option<(Size, encoder::Video)>,
     count: i64,
@@ -24,7 +24,7 @@ impl JpegEncoder {
     /// The upright picture, scaled to `size`.
     pub fn encode(&mut self, picture: &FrameBuffer, size: Size) -> Result<Vec<u8>> {
         let picture =
-            if picture.orientation == Orientation::UPRIGHT { picture } else { self.turner.upright(picture, size)? };
+            if picture.orientation == Orientation::UPRIGHT { picture } else { self.upright.upright(picture, size)? };
         let frame = self.converter.convert(picture, PixelFormat::Yuv420, size, COLOUR)?;
         let failed = |cause| Error::Picture(format!("cannot encode a JPEG: {cause}"));
         if self.codec.as_ref().is_none_or(|(known, _)| *known != size) {

@@ -1,13 +1,13 @@
 //! What the video source and the video sinks share of libav.
 
-mod complaints;
 mod convert;
+mod decoder_log;
+mod fast_yuv;
+mod frame_metadata;
 #[cfg(feature = "ros2")]
 mod jpeg;
 mod narrow;
-mod note;
 mod picture;
-mod quick;
 mod scaler;
 #[cfg(feature = "opencv")]
 mod upright;
@@ -17,22 +17,22 @@ use std::sync::Once;
 use ffmpeg_next::format::Pixel;
 use ffmpeg_next::frame::Video;
 
-pub(crate) use complaints::Complaints;
 pub(crate) use convert::Converter;
+pub(crate) use decoder_log::DecoderLog;
+pub(crate) use frame_metadata::FrameMetadata;
 #[cfg(feature = "ros2")]
 pub(crate) use jpeg::JpegEncoder;
 pub(crate) use narrow::Narrower;
-pub(crate) use note::FrameNote;
 pub(crate) use picture::{pixel_aspect_of, tag_pixel_aspect};
 #[cfg(feature = "opencv")]
-pub(crate) use upright::Turner;
+pub(crate) use upright::UprightConverter;
 
 /// Registers libav and silences its log; its failures reach the user as errors.
 pub(crate) fn start() {
     static STARTED: Once = Once::new();
     STARTED.call_once(|| {
         ffmpeg_next::init().expect("registering libav cannot fail");
-        complaints::start_listening();
+        decoder_log::start_listening();
     });
 }
 

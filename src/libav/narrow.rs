@@ -5,15 +5,23 @@ use ffmpeg_next::frame::Video;
 
 use crate::frame::BitDepth;
 
-/// The little-endian and big-endian layouts of a sensor's samples, their 8-bit layout, and the samples of one pixel.
-const LAYOUTS: [(Pixel, Pixel, Pixel, usize); 7] = [
-    (Pixel::GRAY16LE, Pixel::GRAY16BE, Pixel::GRAY8, 1),
-    (Pixel::RGB48LE, Pixel::RGB48BE, Pixel::RGB24, 3),
-    (Pixel::BGR48LE, Pixel::BGR48BE, Pixel::BGR24, 3),
-    (Pixel::BAYER_RGGB16LE, Pixel::BAYER_RGGB16BE, Pixel::BAYER_RGGB8, 1),
-    (Pixel::BAYER_BGGR16LE, Pixel::BAYER_BGGR16BE, Pixel::BAYER_BGGR8, 1),
-    (Pixel::BAYER_GBRG16LE, Pixel::BAYER_GBRG16BE, Pixel::BAYER_GBRG8, 1),
-    (Pixel::BAYER_GRBG16LE, Pixel::BAYER_GRBG16BE, Pixel::BAYER_GRBG8, 1),
+/// A sensor's 16-bit layout in both byte orders, and its 8-bit one.
+struct WideLayout {
+    little: Pixel,
+    big: Pixel,
+    narrow: Pixel,
+    /// Of one pixel.
+    samples: usize,
+}
+
+const LAYOUTS: [WideLayout; 7] = [
+    WideLayout { little: Pixel::GRAY16LE, big: Pixel::GRAY16BE, narrow: Pixel::GRAY8, samples: 1 },
+    WideLayout { little: Pixel::RGB48LE, big: Pixel::RGB48BE, narrow: Pixel::RGB24, samples: 3 },
+    WideLayout { little: Pixel::BGR48LE, big: Pixel::BGR48BE, narrow: Pixel::BGR24, samples: 3 },
+    WideLayout { little: Pixel::BAYER_RGGB16LE, big: Pixel::BAYER_RGGB16BE, narrow: Pixel::BAYER_RGGB8, samples: 1 },
+    WideLayout { little: Pixel::BAYER_BGGR16LE, big: Pixel::BAYER_BGGR16BE, narrow: Pixel::BAYER_BGGR8, samples: 1 },
+    WideLayout { little: Pixel::BAYER_GBRG16LE, big: Pixel::BAYER_GBRG16BE, narrow: Pixel::BAYER_GBRG8, samples: 1 },
+    WideLayout { little: Pixel::BAYER_GRBG16LE, big: Pixel::BAYER_GRBG16BE, narrow: Pixel::BAYER_GRBG8, samples: 1 },
 ];
 
 /// Follows the pictures of one camera.
@@ -26,12 +34,12 @@ pub(crate) struct Narrower {
 impl Narrower {
     /// The picture itself, unless it leaves the high bits of its samples unused.
     pub fn narrow<'a>(&'a mut self, video: &'a Video) -> &'a Video {
-        let layout = LAYOUTS.into_iter().find(|layout| [layout.0, layout.1].contains(&video.format()));
+        let layout = LAYOUTS.into_iter().find(|layout| [layout.little, layout.big].contains(&video.format()));
         // A bottom-up picture has a negative stride.
-        let Some((_, big_endian, narrow, samples)) = layout.filter(|_| video.stride(0).cast_signed() > 0) else {
+        let Some(WideLayout { big, narrow, samples, .. }) = layout.filter(|_| video.stride(0).cast_signed() > 0) else {
             return video;
         };
-        let (is_big_endian, row_bytes) = (video.format() == big_endian, 2 * samples * video.width() as usize);
+        let (is_big_endian, row_bytes) = (video.format() == big, 2 * samples * video.width() as usize);
         let value =
             move |&pair: &[u8; 2]| if is_big_endian { u16::from_be_bytes(pair) } else { u16::from_le_bytes(pair) };
         let rows = || video.data(0).chunks(video.stride(0)).map(|row| row[..row_bytes].as_chunks().0.iter().map(value));

@@ -5,13 +5,13 @@ use crate::Result;
 use crate::frame::{FrameBuffer, Orientation, PixelFormat, Size};
 
 #[derive(Default)]
-pub(crate) struct Turner {
+pub(crate) struct UprightConverter {
     converter: Converter,
     stored: FrameBuffer,
     turned: FrameBuffer,
 }
 
-impl Turner {
+impl UprightConverter {
     /// The upright picture, scaled to `size`.
     pub fn upright(&mut self, picture: &FrameBuffer, size: Size) -> Result<&mut FrameBuffer> {
         let (rgb, orientation) = (PixelFormat::Rgb, picture.orientation);

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use tracing::{trace_span, warn};
 
-use super::lane::Inlet;
+use super::handover::Inlet;
 use super::{NodeOptions, Shared};
 use crate::Result;
 use crate::source::{Capture, Reading, Source};

@@ -21,13 +21,13 @@ impl Calls {
 }
 
 /// The node's view of one worker.
-pub(super) struct Watch {
+pub(super) struct StallWatch {
     calls: Weak<Calls>,
     /// The count, and when it was first seen.
     last: Option<(u64, Instant)>,
 }
 
-impl Watch {
+impl StallWatch {
     pub fn new(calls: &Arc<Calls>) -> Self {
         Self { calls: Arc::downgrade(calls), last: None }
     }

@@ -4,15 +4,15 @@
 //! while both sides are awake; they take a mutex to wake a sleeping thread.
 
 mod capture;
+mod frame_predictor;
 mod grace;
-mod lane;
+mod handover;
 mod node;
 mod perception;
 mod publisher;
-mod rhythm;
 pub(crate) mod scheduling;
 mod settings;
-mod shelf;
+mod shared_pool;
 mod summary;
 mod worker;
 

@@ -10,9 +10,9 @@ use ringbuf::traits::{Consumer, Split};
 use ringbuf::{HeapCons, HeapRb};
 use tracing::error;
 
-use super::grace::{Calls, STOP_GRACE, Watch};
-use super::lane::lane;
-use super::publisher::{Feed, Publisher};
+use super::grace::{Calls, STOP_GRACE, StallWatch};
+use super::handover::handover;
+use super::publisher::{Publisher, SinkQueue};
 use super::summary::{Summary, Timing};
 use super::{NodeOptions, POLL_PERIOD, Perception, Shared, capture, perception, scheduling, worker};
 use crate::sink::{Needs, Sink};
@@ -40,7 +40,7 @@ pub struct Node {
     timings: HeapCons<Timing>,
     endings: (Sender<Ending>, Receiver<Ending>),
     running: usize,
-    watches: Vec<Watch>,
+    watches: Vec<StallWatch>,
 }
 
 impl Node {
@@ -67,25 +67,31 @@ impl Node {
 
         node.shared.set_patience(info, &options.live);
         sinks.sort_by_key(|sink| sink.needs());
-        let mut feeds = Vec::new();
+        let mut queues = Vec::new();
         for sink in sinks {
-            let (inlet, outlet) = lane(sink.backlog().max(1), info.live);
-            feeds.push(Feed { needs: sink.needs(), inlet, demand: sink.demand(), is_wanted: true, closed: false });
+            let (inlet, outlet) = handover(sink.backlog().max(1), info.live);
+            queues.push(SinkQueue {
+                needs: sink.needs(),
+                inlet,
+                demand: sink.demand(),
+                is_wanted: true,
+                closed: false,
+            });
             let calls = Arc::<Calls>::default();
-            node.watches.push(Watch::new(&calls));
+            node.watches.push(StallWatch::new(&calls));
             node.spawn("sink", Role::Sink, move |shared| {
                 // Whatever needs the picture encodes it, which takes many times as long as a mask.
                 if info.live && sink.needs() == Needs::Picture {
-                    scheduling::give_way();
+                    scheduling::lower_priority();
                 }
                 worker::run(sink, outlet, &calls, shared)
             })?;
         }
-        let (captured_inlet, captured_outlet) = lane(1, info.live);
-        let (perceived_inlet, perceived_outlet) = lane(1, info.live);
+        let (captured_inlet, captured_outlet) = handover(1, info.live);
+        let (perceived_inlet, perceived_outlet) = handover(1, info.live);
         let has_mount = options.has_mount;
         node.spawn("publisher", Role::Core, move |shared| {
-            Publisher::new(feeds, timing_producer, has_mount, shared).run(perceived_outlet);
+            Publisher::new(queues, timing_producer, has_mount, shared).run(perceived_outlet);
             Ok(())
         })?;
         node.spawn("perception", Role::Core, move |shared| {
@@ -104,8 +110,9 @@ impl Node {
         let (shared, endings) = (self.shared.clone(), self.endings.0.clone());
         let settings = if self.live && role != Role::Sink { self.options.live.clone() } else { Default::default() };
         let thread = std::thread::Builder::new().name(name.into()).spawn(move || {
-            let outcome = catch_unwind(AssertUnwindSafe(|| scheduling::hurry(&settings).and_then(|()| job(&shared))))
-                .unwrap_or_else(|_| Err(Error::Thread(name.into(), "it panicked, which is a bug".into())));
+            let outcome =
+                catch_unwind(AssertUnwindSafe(|| scheduling::raise_priority(&settings).and_then(|()| job(&shared))))
+                    .unwrap_or_else(|_| Err(Error::Thread(name.into(), "it panicked, which is a bug".into())));
             let _ = endings.send((role, outcome));
         });
         thread.map_err(|cause| Error::Thread(name.into(), cause.to_string()))?;

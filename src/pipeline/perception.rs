@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use tracing::trace_span;
 
 use super::capture::Captured;
-use super::lane::{Inlet, Outlet};
-use super::rhythm::Rhythm;
+use super::frame_predictor::FramePredictor;
+use super::handover::{Inlet, Outlet};
 use super::{POLL_PERIOD, Shared};
 use crate::Result;
 use crate::frame::{Frame, FrameBuffer};
@@ -58,8 +58,8 @@ pub(super) fn run(
     shared: &Shared,
 ) -> Result<()> {
     // A source may block for good, so a stop is seen here too.
-    let mut rhythm = Rhythm::default();
-    while let Ok(received) = outlet.receive_due(rhythm.window().filter(|_| is_live), POLL_PERIOD) {
+    let mut predictor = FramePredictor::default();
+    while let Ok(received) = outlet.receive_due(predictor.window().filter(|_| is_live), POLL_PERIOD) {
         shared.perception_turns.fetch_add(1, Relaxed);
         let Some(Captured { capture, handed_over_at }) = received else {
             if shared.is_stopping() {
@@ -67,7 +67,7 @@ pub(super) fn run(
             }
             continue;
         };
-        handed_over_at.iter().for_each(|&at| rhythm.beat(at));
+        handed_over_at.iter().for_each(|&at| predictor.record_arrival(at));
         let (started, result, frame) = (Instant::now(), inlet.slot(), capture.picture.frame());
         let Perceived { status, origin, estimate, picture, .. } = result;
         perception.prepare(&capture.origin.telemetry)?;

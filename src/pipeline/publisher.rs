@@ -9,16 +9,16 @@ use ringbuf::traits::Producer;
 use tracing::trace_span;
 
 use super::Shared;
-use super::lane::{Inlet, Outlet};
+use super::handover::{Inlet, Outlet};
 use super::perception::Perceived;
-use super::shelf::Shelf;
+use super::shared_pool::SharedPool;
 use super::summary::Timing;
 use crate::frame::{FrameBuffer, Stamp};
 use crate::road::{Estimate, State};
 use crate::sink::{Needs, Publication, Status};
 
 /// The way to one sink's worker.
-pub(super) struct Feed {
+pub(super) struct SinkQueue {
     pub needs: Needs,
     pub inlet: Inlet<Publication>,
     pub demand: Option<Arc<AtomicBool>>,
@@ -27,7 +27,7 @@ pub(super) struct Feed {
     pub closed: bool,
 }
 
-impl Feed {
+impl SinkQueue {
     fn send(&mut self, status: Status, shared: &Shared) {
         self.inlet.slot().status = status;
         let dropped = self.inlet.dropped;
@@ -37,33 +37,33 @@ impl Feed {
 }
 
 /// The next publication of each sink that wants one, and reads `part` of it.
-fn slots(feeds: &mut [Feed], part: Needs) -> impl Iterator<Item = &mut Publication> {
-    feeds.iter_mut().filter(move |feed| feed.is_wanted && feed.needs >= part).map(|feed| feed.inlet.slot())
+fn slots(queues: &mut [SinkQueue], part: Needs) -> impl Iterator<Item = &mut Publication> {
+    queues.iter_mut().filter(move |queue| queue.is_wanted && queue.needs >= part).map(|queue| queue.inlet.slot())
 }
 
 pub(super) struct Publisher<'a> {
-    feeds: Vec<Feed>,
-    estimates: Shelf<Estimate>,
-    pictures: Shelf<FrameBuffer>,
+    queues: Vec<SinkQueue>,
+    estimates: SharedPool<Estimate>,
+    pictures: SharedPool<FrameBuffer>,
     timings: HeapProd<Timing>,
     has_mount: bool,
     shared: &'a Shared,
 }
 
 impl<'a> Publisher<'a> {
-    pub fn new(feeds: Vec<Feed>, timings: HeapProd<Timing>, has_mount: bool, shared: &'a Shared) -> Self {
-        let held = |part| feeds.iter().filter(|feed| feed.needs >= part).map(|feed| feed.inlet.buffers()).sum();
-        let (estimates, pictures) = (Shelf::new(held(Needs::Estimate)), Shelf::new(held(Needs::Picture)));
-        Self { feeds, estimates, pictures, timings, has_mount, shared }
+    pub fn new(queues: Vec<SinkQueue>, timings: HeapProd<Timing>, has_mount: bool, shared: &'a Shared) -> Self {
+        let held = |part| queues.iter().filter(|queue| queue.needs >= part).map(|queue| queue.inlet.buffers()).sum();
+        let (estimates, pictures) = (SharedPool::new(held(Needs::Estimate)), SharedPool::new(held(Needs::Picture)));
+        Self { queues, estimates, pictures, timings, has_mount, shared }
     }
 
     pub fn run(mut self, mut outlet: Outlet<Perceived>) {
-        let had_sinks = !self.feeds.is_empty();
+        let had_sinks = !self.queues.is_empty();
         let (mut last, mut last_at) = (Status::default(), Instant::now());
         let mut spoke_at = last_at;
         while let Ok(received) = outlet.receive(self.shared.patience().saturating_sub(spoke_at.elapsed())) {
-            for feed in &mut self.feeds {
-                feed.is_wanted = feed.demand.as_ref().is_none_or(|demand| demand.load(Relaxed));
+            for queue in &mut self.queues {
+                queue.is_wanted = queue.demand.as_ref().is_none_or(|demand| demand.load(Relaxed));
             }
             match received {
                 // The watchdog has spoken for the time since this frame came, so its mask is no longer news.
@@ -77,8 +77,8 @@ impl<'a> Publisher<'a> {
                 None => self.announce_stale(last, last_at.elapsed()),
             }
             spoke_at = Instant::now();
-            self.feeds.retain(|feed| !feed.closed);
-            if had_sinks && self.feeds.is_empty() {
+            self.queues.retain(|queue| !queue.closed);
+            if had_sinks && self.queues.is_empty() {
                 self.shared.stopping.store(true, Relaxed);
                 return;
             }
@@ -86,12 +86,12 @@ impl<'a> Publisher<'a> {
     }
 
     fn publish(&mut self, result: &mut Perceived) -> Status {
-        for slot in slots(&mut self.feeds, Needs::Status) {
+        for slot in slots(&mut self.queues, Needs::Status) {
             slot.origin.copy_from(&result.origin);
         }
-        let slots_for_masks = slots(&mut self.feeds, Needs::Estimate).map(|slot| &mut slot.estimate);
+        let slots_for_masks = slots(&mut self.queues, Needs::Estimate).map(|slot| &mut slot.estimate);
         self.estimates.share(&mut result.estimate, slots_for_masks);
-        self.pictures.share(&mut result.picture, slots(&mut self.feeds, Needs::Picture).map(|slot| &mut slot.picture));
+        self.pictures.share(&mut result.picture, slots(&mut self.queues, Needs::Picture).map(|slot| &mut slot.picture));
         let latency = result.origin.captured_at.map_or(Duration::ZERO, |at| at.elapsed());
         let status = self.send(Status { latency, ..result.status });
         self.shared.published.fetch_add(1, Relaxed);
@@ -104,7 +104,7 @@ impl<'a> Publisher<'a> {
     fn send(&mut self, status: Status) -> Status {
         let (shared, clearance) = (self.shared, status.clearance.or(self.has_mount.then(Default::default)));
         let status = Status { clearance, dropped: shared.dropped(), damaged: shared.damaged.load(Relaxed), ..status };
-        self.feeds.iter_mut().filter(|feed| feed.is_wanted).for_each(|feed| feed.send(status, shared));
+        self.queues.iter_mut().filter(|queue| queue.is_wanted).for_each(|queue| queue.send(status, shared));
         status
     }
 
@@ -116,7 +116,7 @@ impl<'a> Publisher<'a> {
             estimate.clear(State::Stale, last.size);
         };
         self.estimates
-            .share_with(claim_no_road, slots(&mut self.feeds, Needs::Estimate).map(|slot| &mut slot.estimate));
+            .share_with(claim_no_road, slots(&mut self.queues, Needs::Estimate).map(|slot| &mut slot.estimate));
         self.send(Status { stamp, size: last.size, pixel_aspect: last.pixel_aspect, clearance, ..Status::default() });
         self.shared.stale_notices.fetch_add(1, Relaxed);
     }

@@ -5,7 +5,7 @@ use crate::{Error, Result};
 
 /// Gives the calling thread, one of the three that carry frames, the priority and the cores of the settings.
 #[cfg(target_os = "linux")]
-pub(super) fn hurry(settings: &LiveSettings) -> Result<()> {
+pub(super) fn raise_priority(settings: &LiveSettings) -> Result<()> {
     let refused = |what: &str| Error::Usage(format!("{what} ({})", std::io::Error::last_os_error()));
     // SAFETY: both structures are plain data, for which zeros are valid; `check` keeps each core within the set.
     unsafe {
@@ -28,7 +28,7 @@ pub(super) fn hurry(settings: &LiveSettings) -> Result<()> {
 }
 
 #[cfg(not(target_os = "linux"))]
-pub(super) fn hurry(settings: &LiveSettings) -> Result<()> {
+pub(super) fn raise_priority(settings: &LiveSettings) -> Result<()> {
     match settings.realtime_priority.is_none() && settings.cores.is_empty() {
         true => Ok(()),
         false => Err(Error::Usage("live.realtime_priority and live.cores need Linux".into())),
@@ -37,7 +37,7 @@ pub(super) fn hurry(settings: &LiveSettings) -> Result<()> {
 
 /// Lets the calling thread, and those that it starts, give way to the frames' threads. It still gets a tenth of a core
 /// that another program wants.
-pub(crate) fn give_way() {
+pub(crate) fn lower_priority() {
     #[cfg(target_os = "linux")]
     // SAFETY: on Linux it sets a number of the calling thread's alone.
     unsafe {

@@ -6,7 +6,7 @@ use tracing::trace_span;
 
 use super::Shared;
 use super::grace::Calls;
-use super::lane::Outlet;
+use super::handover::Outlet;
 use crate::Result;
 use crate::sink::{Publication, Sink};
 

@@ -28,9 +28,9 @@ struct TriggerResponse {
 impl Message for TriggerRequest {}
 impl Message for TriggerResponse {}
 
-struct Desk<'a>(&'a mut Spinner, &'a Graph);
+struct ServiceHost<'a>(&'a mut Spinner, &'a Graph);
 
-impl Desk<'_> {
+impl ServiceHost<'_> {
     fn serve<Request: Message + Clone + Send + 'static, Response: Message + Send + 'static>(
         &mut self,
         name: &str,
@@ -52,7 +52,7 @@ impl Desk<'_> {
 }
 
 pub(super) fn offer(spinner: &mut Spinner, graph: &Graph, settings: &toml::Table) -> Result<()> {
-    let mut desk = Desk(spinner, graph);
+    let mut host = ServiceHost(spinner, graph);
     let actions: [(_, _, fn(&LearningSwitches)); 3] = [
         ("pause_learning", "learning is paused", |switches| switches.is_paused.store(true, Relaxed)),
         ("resume_learning", "learning goes on", |switches| switches.is_paused.store(false, Relaxed)),
@@ -60,7 +60,7 @@ pub(super) fn offer(spinner: &mut Spinner, graph: &Graph, settings: &toml::Table
     ];
     for (name, outcome, act) in actions {
         let switches = Arc::clone(&graph.learning);
-        desk.serve(name, ("std_srvs", "Trigger"), move |_: TriggerRequest| {
+        host.serve(name, ("std_srvs", "Trigger"), move |_: TriggerRequest| {
             act(&switches);
             tracing::info!("{outcome}");
             TriggerResponse { success: true, message: outcome.into() }
@@ -78,22 +78,22 @@ pub(super) fn offer(spinner: &mut Spinner, graph: &Graph, settings: &toml::Table
     let kind = |name| ("rcl_interfaces", name);
     let refusal = || Err("roadseg reads its parameters only when it starts".to_owned()).into();
 
-    desk.serve("list_parameters", kind("ListParameters"), move |ListParametersRequest { prefixes, .. }| {
+    host.serve("list_parameters", kind("ListParameters"), move |ListParametersRequest { prefixes, .. }| {
         let is_asked = |name: &&String| prefixes.is_empty() || prefixes.iter().any(|prefix| name.starts_with(prefix));
         let names = names.iter().filter(is_asked).cloned().collect();
         ListParametersResponse { result: ListParametersResult { names, prefixes: Vec::new() } }
     })?;
     let get = reader();
-    desk.serve("get_parameters", kind("GetParameters"), move |GetParametersRequest { names }| GetParametersResponse {
+    host.serve("get_parameters", kind("GetParameters"), move |GetParametersRequest { names }| GetParametersResponse {
         values: names.iter().map(|name| get(name).into()).collect(),
     })?;
     let get = reader();
-    desk.serve("get_parameter_types", kind("GetParameterTypes"), move |GetParameterTypesRequest { names }| {
+    host.serve("get_parameter_types", kind("GetParameterTypes"), move |GetParameterTypesRequest { names }| {
         let values = names.iter().map(|name| ParameterValue::to_parameter_type_raw(&get(name))).collect();
         GetParameterTypesResponse { values }
     })?;
     let get = reader();
-    desk.serve("describe_parameters", kind("DescribeParameters"), move |DescribeParametersRequest { names }| {
+    host.serve("describe_parameters", kind("DescribeParameters"), move |DescribeParametersRequest { names }| {
         let describe = |name: &String| raw::ParameterDescriptor {
             description: "see launch/default.toml".into(),
             read_only: true,
@@ -101,10 +101,10 @@ pub(super) fn offer(spinner: &mut Spinner, graph: &Graph, settings: &toml::Table
         };
         DescribeParametersResponse { values: names.iter().map(describe).collect() }
     })?;
-    desk.serve("set_parameters", kind("SetParameters"), move |SetParametersRequest { parameter }| {
+    host.serve("set_parameters", kind("SetParameters"), move |SetParametersRequest { parameter }| {
         SetParametersResponse { results: parameter.iter().map(|_| refusal()).collect() }
     })?;
-    desk.serve("set_parameters_atomically", kind("SetParametersAtomically"), move |_: SetParametersRequest| {
+    host.serve("set_parameters_atomically", kind("SetParametersAtomically"), move |_: SetParametersRequest| {
         SetParametersAtomicallyResponse { result: refusal() }
     })
 }

@@ -7,7 +7,7 @@ use opencv::imgproc::{self, LINE_8};
 use super::pen::{Canvas, label, scalar};
 use super::{Publication, Status, inset};
 use crate::frame::{FrameBuffer, GreyImage, PixelFormat, Size, nearest_pixel};
-use crate::libav::Turner;
+use crate::libav::UprightConverter;
 use crate::road::{CellSet, GRID, State};
 use crate::{Error, Result};
 
@@ -18,7 +18,7 @@ const PATCH: [u8; 3] = [255, 214, 10];
 const OWN_VEHICLE: [u8; 3] = [200, 120, 255];
 
 #[derive(Default)]
-pub(super) struct Painter(Turner);
+pub(super) struct Painter(UprightConverter);
 
 impl Painter {
     /// The upright frame as RGB of `size`, with the mask, the patch, the state and the latency. Stale is black.

@@ -36,7 +36,7 @@ pub use overlay::Overlay;
 pub use recording::{Recording, RecordingOptions};
 pub use report::Report;
 #[cfg(feature = "ros2")]
-pub use ros::{Composer, McapFile, Topics};
+pub use ros::{Composer, McapSink, Topics};
 pub use stream::MaskStream;
 
 use crate::Result;

@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::drawing::Painter;
-use super::encoder::{Encoder, Recipe};
+use super::encoder::{Encoder, EncoderSettings};
 use super::{Needs, Publication, Sink};
 use crate::frame::{Colour, Matrix, PixelFormat, Size};
 use crate::libav::Converter;
@@ -10,7 +10,7 @@ use crate::whole_file::Replacement;
 use crate::{Error, Result};
 
 /// H.264 in 4:2:0 with the index first, which every browser plays.
-const RECIPE: Recipe = Recipe {
+const ENCODING: EncoderSettings = EncoderSettings {
     container: "mp4",
     container_options: &[("movflags", "+faststart")],
     codec: "libx264",
@@ -39,7 +39,7 @@ impl Overlay {
 
     /// Finds before the run what would fail it at the first frame.
     pub fn checked(self) -> Result<Self> {
-        RECIPE.check(&self.path).map(|()| self)
+        ENCODING.check(&self.path).map(|()| self)
     }
 }
 
@@ -66,7 +66,7 @@ impl Sink for Overlay {
             empty => {
                 let file = Replacement::begin(&self.path).map_err(|cause| Error::output(&self.path, cause))?;
                 let encoder =
-                    Encoder::create(&file.draft, &RECIPE, frame, self.period.as_secs_f64()).map_err(failed)?;
+                    Encoder::create(&file.draft, &ENCODING, frame, self.period.as_secs_f64()).map_err(failed)?;
                 empty.insert((encoder, file))
             }
         };

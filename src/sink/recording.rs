@@ -3,19 +3,23 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::encoder::{Encoder, Recipe};
+use super::encoder::{Encoder, EncoderSettings};
 use super::{Durable, Needs, Publication, Sink};
 use crate::frame::{Colour, PixelFormat, Size};
-use crate::libav::{Converter, FrameNote, tag_pixel_aspect};
+use crate::libav::{Converter, FrameMetadata, tag_pixel_aspect};
 use crate::whole_file::is_device;
 use crate::{Error, Result};
 
 /// Matroska needs no index to be read, and its clusters are written out every half second.
 const CONTAINER_OPTIONS: &[(&str, &str)] = &[("cluster_time_limit", "500"), ("flush_packets", "1")];
-const LOSSLESS: Recipe =
-    Recipe { container: "matroska", container_options: CONTAINER_OPTIONS, codec: "ffvhuff", codec_options: &[] };
+const LOSSLESS: EncoderSettings = EncoderSettings {
+    container: "matroska",
+    container_options: CONTAINER_OPTIONS,
+    codec: "ffvhuff",
+    codec_options: &[],
+};
 /// With no frame held back or out of order.
-const SMALL: Recipe = Recipe {
+const SMALL: EncoderSettings = EncoderSettings {
     codec: "libx264",
     codec_options: &[("preset", "superfast"), ("tune", "zerolatency"), ("crf", "18")],
     ..LOSSLESS
@@ -33,7 +37,7 @@ pub struct RecordingOptions {
 }
 
 impl RecordingOptions {
-    fn recipe(self) -> &'static Recipe {
+    fn encoding(self) -> &'static EncoderSettings {
         if self.lossless { &LOSSLESS } else { &SMALL }
     }
 }
@@ -57,7 +61,7 @@ impl Recording {
 
     /// Finds before the run what would fail it at the first frame.
     pub fn checked(self) -> Result<Self> {
-        self.options.recipe().check(&self.path).map(|()| self)
+        self.options.encoding().check(&self.path).map(|()| self)
     }
 
     fn append(&mut self, publication: &Publication) -> Result<(), Box<dyn std::error::Error>> {
@@ -81,12 +85,12 @@ impl Recording {
         let (encoder, file) = match &mut self.open {
             Some(open) => open,
             empty => {
-                let encoder = Encoder::create(&self.path, self.options.recipe(), frame, period.as_secs_f64())?;
+                let encoder = Encoder::create(&self.path, self.options.encoding(), frame, period.as_secs_f64())?;
                 empty.insert((encoder, Durable::new(File::options().append(true).open(&self.path)?)))
             }
         };
         let orientation = if upside_down { picture.orientation.half_turned() } else { picture.orientation };
-        encoder.write(frame, picture.stamp, Some(FrameNote { stamp: picture.stamp, orientation }))?;
+        encoder.write(frame, picture.stamp, Some(FrameMetadata { stamp: picture.stamp, orientation }))?;
         Ok(file.flush()?)
     }
 }

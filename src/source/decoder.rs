@@ -5,13 +5,13 @@ use ffmpeg_next::{Dictionary, Error as AvError, Packet, decoder, frame};
 
 use crate::Result;
 use crate::frame::{FrameBuffer, Orientation, Size};
-use crate::libav::{Complaints, Converter, Narrower, pixel_aspect_of};
+use crate::libav::{Converter, DecoderLog, Narrower, pixel_aspect_of};
 
 /// More decode faster than the model segments.
 const MOST_THREADS: usize = 6;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Haste {
+pub(super) enum DecodeMode {
     /// One thread, so that no frame is held back.
     Live,
     /// One thread, so that damage is reported and concealed in the same way each time.
@@ -25,7 +25,7 @@ pub(super) struct Decoder {
     decoded: frame::Video,
     narrower: Narrower,
     converter: Converter,
-    complaints: Option<Complaints>,
+    decoder_log: Option<DecoderLog>,
 }
 
 /// libav refuses a larger picture before it allocates it. The excess is room for its own alignment.
@@ -44,25 +44,25 @@ pub(super) fn live_options() -> Dictionary<'static> {
 }
 
 impl Decoder {
-    pub fn open(mut context: Context, haste: Haste) -> Result<Self, AvError> {
+    pub fn open(mut context: Context, mode: DecodeMode) -> Result<Self, AvError> {
         let codec = decoder::find(context.id()).ok_or(AvError::DecoderNotFound)?;
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let complaints = (haste == Haste::Threads && cores > 1).then(|| Complaints::watch(&mut context));
-        let count = if complaints.is_some() { (cores + 1).min(MOST_THREADS) } else { 1 };
+        let decoder_log = (mode == DecodeMode::Threads && cores > 1).then(|| DecoderLog::watch(&mut context));
+        let count = if decoder_log.is_some() { (cores + 1).min(MOST_THREADS) } else { 1 };
         context.set_threading(threading::Config { kind: threading::Type::Frame, ..threading::Config::count(count) });
         let mut options = size_limit();
         // The JPEG decoder tells of damage in no other way.
-        if haste == Haste::Live && context.id() == ffmpeg_next::codec::Id::MJPEG {
+        if mode == DecodeMode::Live && context.id() == ffmpeg_next::codec::Id::MJPEG {
             options.set("err_detect", "explode");
         }
         let codec = context.decoder().open_as_with(codec, options)?;
         let (narrower, converter) = Default::default();
-        Ok(Self { codec, decoded: frame::Video::empty(), narrower, converter, complaints })
+        Ok(Self { codec, decoded: frame::Video::empty(), narrower, converter, decoder_log })
     }
 
     /// Whether it has threads, and has met something that makes their frames unsure.
     pub fn is_unsure(&self, has_failed: bool) -> bool {
-        self.complaints.as_ref().is_some_and(|complaints| has_failed || complaints.any())
+        self.decoder_log.as_ref().is_some_and(|decoder_log| has_failed || decoder_log.any())
     }
 
     /// Takes a packet, or with `None` the end of the stream.

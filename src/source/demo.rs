@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use super::{Capture, Metronome, Reading, Source, SourceInfo};
+use super::{Capture, FrameClock, Reading, Source, SourceInfo};
 use crate::Result;
 use crate::frame::{FrameBuffer, GreyImage, PixelFormat, Size, nearest_pixel};
 use crate::scene::Scene;
@@ -13,7 +13,7 @@ const MOST_LIVE_PIXELS: f64 = 640.0 * 360.0;
 pub struct Demo {
     scene: Scene,
     size: Size,
-    metronome: Metronome,
+    clock: FrameClock,
     frames: Option<u64>,
     labels: GreyImage,
     /// If it is drawn smaller and then enlarged, at which size.
@@ -30,7 +30,7 @@ impl Demo {
         Self {
             scene: Scene::demo(),
             size,
-            metronome: Metronome::new(fps),
+            clock: FrameClock::new(fps),
             frames,
             labels: GreyImage::default(),
             sketch: None,
@@ -55,18 +55,18 @@ impl Demo {
 
 impl Source for Demo {
     fn info(&self) -> SourceInfo {
-        self.metronome.info(self.frames)
+        self.clock.info(self.frames)
     }
 
     fn skip(&mut self, span: Duration) -> u64 {
-        self.metronome.skip(span, self.frames)
+        self.clock.skip(span, self.frames)
     }
 
     fn read(&mut self, capture: &mut Capture) -> Result<Reading> {
-        if self.frames == Some(self.metronome.next) {
+        if self.frames == Some(self.clock.next) {
             return Ok(Reading::End);
         }
-        let along_m = (self.metronome.seconds() % DURATION_S) as f32 * Scene::DEMO_SPEED_MPS;
+        let along_m = (self.clock.seconds() % DURATION_S) as f32 * Scene::DEMO_SPEED_MPS;
         match &mut self.sketch {
             None => self.scene.render(along_m, self.size, &mut capture.picture, &mut self.labels),
             Some((size, sketch)) => {
@@ -79,7 +79,7 @@ impl Source for Demo {
                 );
             }
         }
-        Ok(self.metronome.mark(capture))
+        Ok(self.clock.mark(capture))
     }
 }
 

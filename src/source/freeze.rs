@@ -9,14 +9,14 @@ const FROZEN_AFTER: Duration = Duration::from_millis(500);
 
 /// Checksums of the last frame. The whole is read only when a sample of it has not changed.
 #[derive(Default)]
-pub(super) struct Freeze {
+pub(super) struct FreezeDetector {
     sample: u32,
     whole: Option<u32>,
     changed_at: Option<Instant>,
     was_frozen: bool,
 }
 
-impl Freeze {
+impl FreezeDetector {
     /// Takes the bytes of a frame that came at `now`. The start of each freeze is logged.
     pub fn is_frozen(&mut self, bytes: &[u8], now: Instant) -> bool {
         let mut hasher = crc32fast::Hasher::new();
@@ -41,7 +41,7 @@ mod tests {
 
     #[test]
     fn identical_bytes_freeze_after_half_a_second_and_one_changed_byte_thaws_them() {
-        let (mut freeze, mut bytes, start) = (Freeze::default(), vec![7; 100_000], Instant::now());
+        let (mut freeze, mut bytes, start) = (FreezeDetector::default(), vec![7; 100_000], Instant::now());
         let mut at = |bytes: &[u8], ms| freeze.is_frozen(bytes, start + Duration::from_millis(ms));
         assert_eq!([0, 200, 400, 500, 900].map(|ms| at(&bytes, ms)), [false, false, false, true, true]);
         bytes[1000] = 8;

@@ -3,7 +3,7 @@
 use ffmpeg_next::codec::{Context, Id};
 use ffmpeg_next::{Packet, decoder};
 
-use super::decoder::{Decoder, Haste};
+use super::decoder::{DecodeMode, Decoder};
 use crate::frame::FrameBuffer;
 use crate::image_file::{JPEG_MAGIC, without_padding};
 
@@ -22,7 +22,7 @@ impl JpegDecoder {
             empty => {
                 crate::libav::start();
                 let codec = decoder::find(Id::MJPEG).ok_or(ffmpeg_next::Error::DecoderNotFound)?;
-                empty.insert(Decoder::open(Context::new_with_codec(codec), Haste::Live)?)
+                empty.insert(Decoder::open(Context::new_with_codec(codec), DecodeMode::Live)?)
             }
         };
         decoder.send(Some(&Packet::copy(without_padding(bytes))))?;

@@ -36,7 +36,7 @@ use arrayvec::ArrayString;
 use serde::Serialize;
 
 #[cfg(feature = "camera")]
-pub use camera::{BufferLayout, Camera, CameraListing, Mode, Unpacker, list_cameras};
+pub use camera::{BufferLayout, BufferUnpacker, Camera, CameraListing, Mode, list_cameras};
 pub use demo::Demo;
 pub use images::Images;
 pub use looped::Looped;
@@ -194,12 +194,12 @@ impl<S: Source + ?Sized> Source for Box<S> {
 
 /// Numbers and stamps the frames of a source that has no times of its own.
 #[derive(Clone, Copy, Debug)]
-struct Metronome {
+struct FrameClock {
     fps: f64,
     next: u64,
 }
 
-impl Metronome {
+impl FrameClock {
     fn new(fps: f64) -> Self {
         Self { fps, next: 0 }
     }

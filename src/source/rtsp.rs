@@ -4,9 +4,9 @@ use std::time::{Duration, Instant};
 
 use ffmpeg_next::{Error as AvError, format};
 
-use super::decoder::{Haste, live_options};
+use super::decoder::{DecodeMode, live_options};
 use super::live::LiveCount;
-use super::{Capture, Metronome, Reading, Source, SourceInfo, StampSource, Video, VideoOptions};
+use super::{Capture, FrameClock, Reading, Source, SourceInfo, StampSource, Video, VideoOptions};
 use crate::frame::Stamp;
 use crate::{Error, Result};
 
@@ -77,7 +77,7 @@ impl Rtsp {
                     },
                 )
             })?;
-        let video = Video::from_input(self.name.as_ref(), input, self.options, Haste::Live)?;
+        let video = Video::from_input(self.name.as_ref(), input, self.options, DecodeMode::Live)?;
         Ok(Connection { video, opened_at, deadline_ms, last: None, lag_s: 0.0, last_timely_at: Instant::now() })
     }
 }
@@ -85,7 +85,7 @@ impl Rtsp {
 impl Source for Rtsp {
     fn info(&self) -> SourceInfo {
         let info =
-            self.connection.as_ref().map_or(Metronome::new(self.options.fps).info(None), |open| open.video.info());
+            self.connection.as_ref().map_or(FrameClock::new(self.options.fps).info(None), |open| open.video.info());
         SourceInfo { live: true, frames: None, ..info }
     }
 

@@ -8,11 +8,11 @@ use ffmpeg_next::codec::Context;
 use ffmpeg_next::format::{self, context::Input};
 use ffmpeg_next::{Error as AvError, Packet, packet};
 
-use super::decoder::{Decoder, Haste, orientation_of, size_limit};
-use super::{Capture, Metronome, Reading, Source, SourceInfo, StampSource, track};
+use super::decoder::{DecodeMode, Decoder, orientation_of, size_limit};
+use super::{Capture, FrameClock, Reading, Source, SourceInfo, StampSource, track};
 use crate::frame::{Orientation, PixelAspect, Size, Stamp};
 use crate::image_file::refuse_heic;
-use crate::libav::{self, FrameNote};
+use crate::libav::{self, FrameMetadata};
 use crate::{Error, Result};
 
 /// After this many unreadable packets in a row, the rest of the file is given up.
@@ -47,7 +47,7 @@ pub struct Video {
     pixel_aspect: Option<PixelAspect>,
     /// Seconds per tick of the stream's stamps; `None` for a bare stream, whose stamps libav would invent.
     tick_s: Option<f64>,
-    metronome: Metronome,
+    clock: FrameClock,
     frames: Option<u64>,
     first_tick: Option<i64>,
     last_stamp: Stamp,
@@ -58,7 +58,7 @@ pub struct Video {
     ended: bool,
     pending_damage: Option<String>,
     /// A recording's notes on frames that are still in the decoder, by their ticks.
-    notes: VecDeque<(Option<i64>, FrameNote)>,
+    metadata: VecDeque<(Option<i64>, FrameMetadata)>,
     live: bool,
     packet_read_at: Instant,
     last_wait: Duration,
@@ -71,15 +71,15 @@ pub struct Video {
 impl Video {
     /// Opens a file, with [`VideoOptions`] or just their rate.
     pub fn open(path: &Path, options: impl Into<VideoOptions>) -> Result<Self> {
-        Self::open_with(path, options.into(), if path.is_file() { Haste::Threads } else { Haste::Careful })
+        Self::open_with(path, options.into(), if path.is_file() { DecodeMode::Threads } else { DecodeMode::Careful })
     }
 
     /// The same on one thread, which leaves the other cores free.
     pub fn open_unhurried(path: &Path, options: impl Into<VideoOptions>) -> Result<Self> {
-        Self::open_with(path, options.into(), Haste::Careful)
+        Self::open_with(path, options.into(), DecodeMode::Careful)
     }
 
-    fn open_with(path: &Path, options: VideoOptions, haste: Haste) -> Result<Self> {
+    fn open_with(path: &Path, options: VideoOptions, mode: DecodeMode) -> Result<Self> {
         libav::start();
         let length = path.metadata().map_err(|cause| Error::input(path, cause))?;
         if length.is_file() && length.len() == 0 {
@@ -94,10 +94,10 @@ impl Video {
             AvError::Other { errno: libc::EACCES } => Error::input(path, cause),
             _ => Error::input(path, format!("it is not a video, or is cut off before its index ({cause})")),
         })?;
-        Self::from_input(path, input, options, haste)
+        Self::from_input(path, input, options, mode)
     }
 
-    pub(super) fn from_input(name: &Path, input: Input, options: VideoOptions, haste: Haste) -> Result<Self> {
+    pub(super) fn from_input(name: &Path, input: Input, options: VideoOptions, mode: DecodeMode) -> Result<Self> {
         let stream = track::choose(name, &input, options.track)?;
         let [width, height] = track::declared_sides(&stream);
         if width > 0 {
@@ -106,7 +106,7 @@ impl Video {
         // SAFETY: the pointer is to the live context that `input` owns, whose format is static.
         let (parameters, flags) = (stream.parameters(), unsafe { (*(*input.as_ptr()).iformat).flags });
         let decoder =
-            Context::from_parameters(parameters.clone()).and_then(|context| Decoder::open(context, haste)).map_err(
+            Context::from_parameters(parameters.clone()).and_then(|context| Decoder::open(context, mode)).map_err(
                 |cause| Error::input(name, format!("its {} video does not decode: {cause}", parameters.id().name())),
             )?;
 
@@ -125,7 +125,7 @@ impl Video {
             orientation: display.and_then(|data| orientation_of(data.data())).unwrap_or_default(),
             pixel_aspect: track::declared_pixel_aspect(&stream),
             tick_s: (!is_bare).then(|| stream.time_base().into()),
-            metronome: Metronome::new(own_rate.unwrap_or(options.fps)),
+            clock: FrameClock::new(own_rate.unwrap_or(options.fps)),
             frames: u64::try_from(stream.frames()).ok().map(|frames| frames.min(shown)).filter(|&frames| frames > 0),
             first_tick: None,
             last_stamp: Stamp::default(),
@@ -134,8 +134,8 @@ impl Video {
             read_failures: 0,
             ended: false,
             pending_damage: None,
-            notes: VecDeque::new(),
-            live: haste == Haste::Live,
+            metadata: VecDeque::new(),
+            live: mode == DecodeMode::Live,
             given: 0,
             packet_read_at: Instant::now(),
             last_wait: Duration::MAX,
@@ -158,7 +158,7 @@ impl Video {
     }
 
     fn damage(&self, cause: impl std::fmt::Display) -> String {
-        format!("{} is damaged near frame {}: {cause}", self.name.display(), self.metronome.next)
+        format!("{} is damaged near frame {}: {cause}", self.name.display(), self.clock.next)
     }
 
     /// Gives the decoder its next packet if that `is_wanted`, or the end of the stream.
@@ -193,7 +193,7 @@ impl Video {
             return Ok(());
         }
         self.note_arrival();
-        self.notes.extend(FrameNote::of(&packet).map(|note| (packet.pts(), note)));
+        self.metadata.extend(FrameMetadata::of(&packet).map(|metadata| (packet.pts(), metadata)));
         self.decoder.send(Some(&packet)).map_err(|cause| cause.to_string())?;
         // A transport stream also flags the joint between two whole recordings; real loss shows in the picture.
         if packet.is_corrupt() && self.input.format().name() != "mpegts" {
@@ -205,7 +205,7 @@ impl Video {
 
     /// A file that is cut between packets reads without error, but ends before the duration that it declares.
     fn check_complete(&self) -> Result<(), String> {
-        let slack_s = 0.1 + 2.0 / self.metronome.fps;
+        let slack_s = 0.1 + 2.0 / self.clock.fps;
         match self.declared_s {
             Some(declared_s) if self.reached_s + slack_s < declared_s => {
                 Err(format!("it is cut short, at {:.1} of {declared_s:.1} seconds", self.reached_s))
@@ -218,19 +218,19 @@ impl Video {
         self.decoder.copy_to(&mut capture.picture).map_err(|cause| Error::input(&self.name, cause))?;
         capture.picture.orientation = self.orientation;
         capture.picture.pixel_aspect = self.pixel_aspect.unwrap_or(capture.picture.pixel_aspect);
-        let reading = self.metronome.mark(capture);
+        let reading = self.clock.mark(capture);
         if let Some(tick_s) = self.tick_s {
             let seconds = match tick {
                 Some(tick) => tick.saturating_sub(*self.first_tick.get_or_insert(tick)) as f64 * tick_s,
                 None if capture.origin.number == 0 => 0.0,
-                None => self.last_stamp.seconds_since(Stamp(0)) + 1.0 / self.metronome.fps,
+                None => self.last_stamp.seconds_since(Stamp(0)) + 1.0 / self.clock.fps,
             };
             self.last_stamp = Stamp::from_seconds(seconds);
             (capture.picture.stamp, capture.origin.stamp_source) = (self.last_stamp, StampSource::Stream);
         }
-        while let Some((noted_tick, note)) = self.notes.pop_front_if(|(noted_tick, _)| *noted_tick <= tick) {
-            if noted_tick == tick {
-                (capture.picture.stamp, capture.picture.orientation) = (note.stamp, note.orientation);
+        while let Some((its_tick, metadata)) = self.metadata.pop_front_if(|(its_tick, _)| *its_tick <= tick) {
+            if its_tick == tick {
+                (capture.picture.stamp, capture.picture.orientation) = (metadata.stamp, metadata.orientation);
             }
         }
         Ok(reading)
@@ -255,7 +255,7 @@ impl Video {
                     };
                 }
                 Ok(None) if !self.ended => self.feed(|_| true).err(),
-                Ok(None) | Err(AvError::Eof) if self.metronome.next == 0 => {
+                Ok(None) | Err(AvError::Eof) if self.clock.next == 0 => {
                     let cause = format!("no frame decodes; it is damaged, or over {} pixels a side", Size::MAX_SIDE);
                     return Err(Error::input(&self.name, cause));
                 }
@@ -271,14 +271,14 @@ impl Video {
 
 impl Source for Video {
     fn info(&self) -> SourceInfo {
-        self.metronome.info(self.frames)
+        self.clock.info(self.frames)
     }
 
     fn skip(&mut self, span: Duration) -> u64 {
         if span < LEAST_SKIP || self.ended {
             return 0;
         }
-        let least = self.info().frames_within(span, self.metronome.next);
+        let least = self.info().frames_within(span, self.clock.next);
         let (mut skipped, mut has_resumed) = (self.decoder.reset(), false);
         while !has_resumed && !self.ended {
             let fed = self.feed(|packet| {
@@ -288,8 +288,8 @@ impl Source for Video {
             });
             self.pending_damage = fed.err().map(|cause| self.damage(cause)).or(self.pending_damage.take());
         }
-        self.metronome.next += skipped;
-        self.given = self.metronome.next;
+        self.clock.next += skipped;
+        self.given = self.clock.next;
         skipped
     }
 
@@ -303,8 +303,8 @@ impl Source for Video {
                 *self = Self { given: self.given, ..Self::open_unhurried(&self.name, options)? };
             } else if !matches!(reading, Ok(Reading::Frame)) {
                 return reading;
-            } else if self.metronome.next > self.given {
-                self.given = self.metronome.next;
+            } else if self.clock.next > self.given {
+                self.given = self.clock.next;
                 return reading;
             }
         }

@@ -18,7 +18,7 @@ use crate::sink::Sink;
 use crate::{Error, Result};
 use access::Access;
 use routes::Site;
-use state::Board;
+use state::ViewState;
 
 /// The port spells ROAD on a keypad.
 pub(crate) const USUAL_ADDRESS: &str = "127.0.0.1:7623";
@@ -47,7 +47,7 @@ pub(crate) fn serve(Address(address): Address, source: String, settings: &Settin
     let listener = TcpListener::bind(address).map_err(failed)?;
     let access = Access::new(listener.local_addr().map_err(failed)?);
     info!("the view is at {}", access.link());
-    let view_state = Arc::new(Board::default());
+    let view_state = Arc::new(ViewState::default());
     server::start(listener, Site::new(access, view_state.clone(), source, settings.clone())).map_err(failed)?;
     Ok(state::sinks(&view_state))
 }

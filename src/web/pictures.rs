@@ -47,7 +47,7 @@ struct Map {
 }
 
 #[derive(Default)]
-pub(super) struct Studio {
+pub(super) struct PreviewEncoder {
     jpeg: JpegEncoder,
     probability: GreyImage,
 }
@@ -96,8 +96,8 @@ fn map(ground: &Ground) -> Map {
     }
 }
 
-impl Studio {
-    pub fn develop(&mut self, frame: &FrameBuffer, estimate: &Estimate) -> Result<Pictures> {
+impl PreviewEncoder {
+    pub fn encode(&mut self, frame: &FrameBuffer, estimate: &Estimate) -> Result<Pictures> {
         let (size, (columns, rows)) = (frame.frame().raster().display_size(), estimate.patch.bounds());
         let (shown, grid) = (within(size, PICTURE_SIDE), [GRID.width(), GRID.height()]);
         let greys: Vec<_> = (0..=255).map(|level| [level, level, level, 255]).collect();

@@ -12,9 +12,9 @@ use tokio::sync::Mutex;
 use tokio::time::{sleep, timeout};
 
 use super::access::{Access, secret};
-use super::pictures::Studio;
+use super::pictures::PreviewEncoder;
 use super::setup::Edit;
-use super::state::Board;
+use super::state::ViewState;
 use crate::State;
 use crate::settings::Settings;
 
@@ -29,17 +29,17 @@ type Refusal = (StatusCode, &'static str);
 
 pub(super) struct Site {
     access: Access,
-    view_state: Arc<Board>,
+    view_state: Arc<ViewState>,
     source: String,
     settings: Settings,
-    studio: Mutex<Studio>,
+    encoder: Mutex<PreviewEncoder>,
     page: Bytes,
     /// Lets the page run its own script and style, and load nothing from anywhere.
     policy: String,
 }
 
 impl Site {
-    pub fn new(access: Access, view_state: Arc<Board>, source: String, settings: Settings) -> Self {
+    pub fn new(access: Access, view_state: Arc<ViewState>, source: String, settings: Settings) -> Self {
         let nonce = secret();
         let script = concat!(include_str!("page/watch.js"), include_str!("page/setup.js"));
         let page = include_str!("page/index.html")
@@ -49,7 +49,7 @@ impl Site {
             "default-src 'none'; script-src 'nonce-{nonce}'; style-src 'nonce-{nonce}'; img-src data:; \
              connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
         );
-        Self { access, view_state, source, settings, studio: Mutex::default(), page: page.into(), policy }
+        Self { access, view_state, source, settings, encoder: Mutex::default(), page: page.into(), policy }
     }
 
     pub async fn answer(&self, request: Request<Incoming>, reached: IpAddr) -> Response<Full<Bytes>> {
@@ -83,26 +83,26 @@ impl Site {
 
     /// A picture comes with its own frame's state, unless the node has gone stale since.
     async fn state(&self) -> serde_json::Value {
-        let shot = self.view_state.next_shot().await;
-        let news = self.view_state.news.borrow();
-        let shot = shot.filter(|_| news.status.state != State::Stale);
-        let status = shot.as_ref().map_or(news.status, |shot| shot.status);
-        let lately: Vec<_> = news.recent.iter().map(|(at, _)| *at).filter(|at| at.elapsed() < RATE_WINDOW).collect();
+        let snapshot = self.view_state.next_snapshot().await;
+        let latest = self.view_state.latest.borrow();
+        let snapshot = snapshot.filter(|_| latest.status.state != State::Stale);
+        let status = snapshot.as_ref().map_or(latest.status, |snapshot| snapshot.status);
+        let lately: Vec<_> = latest.recent.iter().map(|(at, _)| *at).filter(|at| at.elapsed() < RATE_WINDOW).collect();
         let span_s = lately.first().zip(lately.last()).map_or(0.0, |(first, last)| (*last - *first).as_secs_f64());
         json!({
             "source": self.source,
             "state": status.state,
             "cause": status.cause(),
-            "frames": news.frames,
-            "age_ms": news.recent.back().map(|(at, _)| at.elapsed().as_millis() as u64),
+            "frames": latest.frames,
+            "age_ms": latest.recent.back().map(|(at, _)| at.elapsed().as_millis() as u64),
             "rate_hz": if span_s > 0.0 && status.state != State::Stale { (lately.len() - 1) as f64 / span_s } else { 0.0 },
-            "dropped": news.status.dropped,
-            "damaged": news.status.damaged,
-            "latency_us": news.recent.iter().map(|(_, latency)| latency.as_micros() as u64).collect::<Vec<_>>(),
+            "dropped": latest.status.dropped,
+            "damaged": latest.status.damaged,
+            "latency_us": latest.recent.iter().map(|(_, latency)| latency.as_micros() as u64).collect::<Vec<_>>(),
             "clear_range_m": status.clearance.map(|clearance| clearance.range_m),
             "speed_limit_mps": status.clearance.map(|clearance| clearance.speed_limit_mps),
-            "frame": shot.as_ref().map(|shot| shot.number),
-            "pictures": shot.as_ref().map(|shot| &shot.pictures),
+            "frame": snapshot.as_ref().map(|snapshot| snapshot.number),
+            "pictures": snapshot.as_ref().map(|snapshot| &snapshot.pictures),
         })
     }
 
@@ -116,12 +116,12 @@ impl Site {
             body.map_err(|_| (StatusCode::REQUEST_TIMEOUT, "The request is too slow."))?.map_err(|_| too_large)?;
         let edit: Edit =
             serde_json::from_slice(&body.to_bytes()).map_err(|_| (StatusCode::BAD_REQUEST, "That is no edit."))?;
-        let mut studio = self.studio.lock().await;
+        let mut encoder = self.encoder.lock().await;
         sleep(PREVIEW_PERIOD).await;
-        let Some(shot) = self.view_state.shot.borrow().clone() else {
+        let Some(snapshot) = self.view_state.snapshot.borrow().clone() else {
             return Ok(json!({ "error": "there is no frame yet" }));
         };
-        Ok(match edit.preview(&self.settings, &shot, &mut studio) {
+        Ok(match edit.preview(&self.settings, &snapshot, &mut encoder) {
             Ok(preview) => json!(preview),
             Err(cause) => json!({ "error": cause.to_string() }),
         })

@@ -12,7 +12,7 @@ use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 
 use super::routes::Site;
-use crate::pipeline::scheduling::give_way;
+use crate::pipeline::scheduling::lower_priority;
 
 /// A page uses one or two. Any more are closed at once.
 const MOST_CONNECTIONS: usize = 16;
@@ -44,7 +44,7 @@ pub(super) fn start(listener: std::net::TcpListener, site: Site) -> io::Result<(
     std::thread::Builder::new()
         .name("view".into())
         .spawn(move || {
-            give_way();
+            lower_priority();
             runtime.block_on(accept)
         })
         .map(drop)

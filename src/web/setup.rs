@@ -3,9 +3,9 @@
 use nalgebra::Point2;
 use serde::{Deserialize, Serialize};
 
-use super::pictures::{Pictures, Studio};
+use super::pictures::{Pictures, PreviewEncoder};
 use super::sketch::{HORIZON_COLUMNS, Sketch};
-use super::state::Shot;
+use super::state::Snapshot;
 use crate::error::check_range;
 use crate::geometry::{Intrinsics, Mount, Rig, View};
 use crate::road::Patch;
@@ -63,23 +63,23 @@ impl Edit {
     }
 
     /// The frame is taken alone, with no memory of others.
-    pub fn preview(&self, running: &Settings, shot: &Shot, studio: &mut Studio) -> Result<Preview> {
-        let (mut settings, size) = (running.clone(), shot.status.size);
+    pub fn preview(&self, running: &Settings, snapshot: &Snapshot, encoder: &mut PreviewEncoder) -> Result<Preview> {
+        let (mut settings, size) = (running.clone(), snapshot.status.size);
         self.horizon.iter().flatten().try_for_each(|&height| check_range("the horizon", height, 0.0..=1.0))?;
         settings.model.patch = self.patch.clone().unwrap_or(settings.model.patch);
         if let Some(corners) = &self.bonnet {
             let own = &mut settings.model.own_vehicle;
             (own.polygon_fraction, own.mask_image, own.mask_cells) = (corners.clone(), None, None);
         }
-        let sources_camera = shot.camera.filter(|_| !settings.calibration.is_given());
+        let sources_camera = snapshot.camera.filter(|_| !settings.calibration.is_given());
         let is_calibrated = settings.calibration.file.is_some() || sources_camera.is_some();
         if !is_calibrated {
             settings.calibration.field_of_view_deg = self.field_of_view_deg.or(settings.calibration.field_of_view_deg);
         }
         settings.calibration.check()?;
         let camera = match settings.calibration.is_given() {
-            true => Some(settings.calibration.intrinsics(shot.status.raster())?),
-            false => sources_camera.map(|camera| camera.scaled_to(shot.status.raster())).transpose()?,
+            true => Some(settings.calibration.intrinsics(snapshot.status.raster())?),
+            false => sources_camera.map(|camera| camera.scaled_to(snapshot.status.raster())).transpose()?,
         };
         // A KITTI file has a mount of its own.
         let running_mount = running.mount.or(running.mounted_model().ok().and_then(|model| Some(model.rig?.mount)));
@@ -93,11 +93,11 @@ impl Edit {
 
         let (placed, mut model, mut estimate) = (camera.zip(mount), settings.model.clone(), Estimate::default());
         model.rig = placed.map(|(camera, mount)| Rig::with_camera(camera, mount, &settings.vehicle, &settings.ground));
-        RoadModel::new(&model)?.segment(&shot.frame.frame(), &mut estimate)?;
+        RoadModel::new(&model)?.segment(&snapshot.frame.frame(), &mut estimate)?;
         let across = |camera: Intrinsics| 2.0 * (size.width() as f64 / 2.0).atan2(camera.matrix().m11).to_degrees();
         Ok(Preview {
             toml: settings.to_toml(),
-            pictures: studio.develop(&shot.frame, &estimate)?,
+            pictures: encoder.encode(&snapshot.frame, &estimate)?,
             patch: model.patch,
             bonnet: model.own_vehicle.polygon_fraction,
             mount,

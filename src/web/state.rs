@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use tokio::sync::watch;
 use tokio::time::{sleep_until, timeout};
 
-use super::pictures::{Pictures, Studio};
+use super::pictures::{Pictures, PreviewEncoder};
 use crate::Result;
 use crate::frame::FrameBuffer;
 use crate::geometry::Intrinsics;
@@ -17,13 +17,13 @@ use crate::sink::{Needs, Publication, Sink, Status};
 /// The latency plot's length, in frames.
 const KEPT_FRAMES: usize = 300;
 /// However many look, pictures are made no more often than this.
-const SHOT_PERIOD: Duration = Duration::from_millis(60);
+const SNAPSHOT_PERIOD: Duration = Duration::from_millis(60);
 /// With no picture by then, a viewer gets the state alone.
-const SHOT_PATIENCE: Duration = Duration::from_millis(400);
+const SNAPSHOT_PATIENCE: Duration = Duration::from_millis(400);
 
 /// The state, from every publication.
 #[derive(Default)]
-pub(super) struct News {
+pub(super) struct RecentStatus {
     pub status: Status,
     pub frames: u64,
     /// When each recent mask was published, and its latency.
@@ -31,7 +31,7 @@ pub(super) struct News {
 }
 
 /// One frame, from those that a viewer asked for.
-pub(super) struct Shot {
+pub(super) struct Snapshot {
     pub number: u64,
     pub taken_at: Instant,
     pub status: Status,
@@ -42,33 +42,36 @@ pub(super) struct Shot {
 }
 
 #[derive(Default)]
-pub(super) struct Board {
-    pub news: watch::Sender<News>,
-    pub shot: watch::Sender<Option<Arc<Shot>>>,
-    wants_shot: Arc<AtomicBool>,
+pub(super) struct ViewState {
+    pub latest: watch::Sender<RecentStatus>,
+    pub snapshot: watch::Sender<Option<Arc<Snapshot>>>,
+    wants_snapshot: Arc<AtomicBool>,
 }
 
-impl Board {
+impl ViewState {
     /// A frame that is newer than this call, if one comes soon.
-    pub async fn next_shot(&self) -> Option<Arc<Shot>> {
-        let mut shots = self.shot.subscribe();
-        let due = shots.borrow().as_ref().map_or_else(Instant::now, |last| last.taken_at + SHOT_PERIOD);
+    pub async fn next_snapshot(&self) -> Option<Arc<Snapshot>> {
+        let mut snapshots = self.snapshot.subscribe();
+        let due = snapshots.borrow().as_ref().map_or_else(Instant::now, |last| last.taken_at + SNAPSHOT_PERIOD);
         sleep_until(due.into()).await;
-        if !shots.has_changed().ok()? {
-            self.wants_shot.store(true, Relaxed);
-            timeout(SHOT_PATIENCE, shots.changed()).await.ok()?.ok()?;
+        if !snapshots.has_changed().ok()? {
+            self.wants_snapshot.store(true, Relaxed);
+            timeout(SNAPSHOT_PATIENCE, snapshots.changed()).await.ok()?.ok()?;
         }
-        shots.borrow().clone()
+        snapshots.borrow().clone()
     }
 }
 
-pub(super) fn sinks(view_state: &Arc<Board>) -> Vec<Box<dyn Sink>> {
-    vec![Box::new(Reporter(view_state.clone())), Box::new(Photographer(view_state.clone(), Studio::default()))]
+pub(super) fn sinks(view_state: &Arc<ViewState>) -> Vec<Box<dyn Sink>> {
+    vec![
+        Box::new(StatusSink(view_state.clone())),
+        Box::new(SnapshotSink(view_state.clone(), PreviewEncoder::default())),
+    ]
 }
 
-struct Reporter(Arc<Board>);
+struct StatusSink(Arc<ViewState>);
 
-impl Sink for Reporter {
+impl Sink for StatusSink {
     fn needs(&self) -> Needs {
         Needs::Status
     }
@@ -78,38 +81,38 @@ impl Sink for Reporter {
     }
 
     fn write(&mut self, publication: &Publication) -> Result<()> {
-        self.0.news.send_modify(|news| {
-            news.status = publication.status;
+        self.0.latest.send_modify(|latest| {
+            latest.status = publication.status;
             if !publication.is_stale() {
-                news.frames += 1;
-                news.recent.drain(..news.recent.len().saturating_sub(KEPT_FRAMES - 1));
-                news.recent.push_back((Instant::now(), publication.status.latency));
+                latest.frames += 1;
+                latest.recent.drain(..latest.recent.len().saturating_sub(KEPT_FRAMES - 1));
+                latest.recent.push_back((Instant::now(), publication.status.latency));
             }
         });
         Ok(())
     }
 }
 
-struct Photographer(Arc<Board>, Studio);
+struct SnapshotSink(Arc<ViewState>, PreviewEncoder);
 
-impl Sink for Photographer {
+impl Sink for SnapshotSink {
     fn needs(&self) -> Needs {
         Needs::Picture
     }
 
     fn demand(&self) -> Option<Arc<AtomicBool>> {
-        Some(self.0.wants_shot.clone())
+        Some(self.0.wants_snapshot.clone())
     }
 
     fn write(&mut self, publication: &Publication) -> Result<()> {
-        let Self(view_state, studio) = self;
-        if !publication.is_stale() && view_state.wants_shot.swap(false, Relaxed) {
+        let Self(view_state, encoder) = self;
+        if !publication.is_stale() && view_state.wants_snapshot.swap(false, Relaxed) {
             let Publication { status, origin, estimate, picture } = publication;
-            view_state.shot.send_replace(Some(Arc::new(Shot {
+            view_state.snapshot.send_replace(Some(Arc::new(Snapshot {
                 number: origin.number,
                 taken_at: Instant::now(),
                 status: *status,
-                pictures: studio.develop(picture, estimate)?,
+                pictures: encoder.encode(picture, estimate)?,
                 // A copy, so that the node gets its buffer back.
                 frame: FrameBuffer::clone(picture),
                 camera: origin.telemetry.camera,

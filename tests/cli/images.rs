@@ -4,7 +4,7 @@ use image::codecs::jpeg::JpegEncoder;
 use image::{ImageBuffer, ImageEncoder, Rgb, RgbImage};
 use roadseg::frame::FrameBuffer;
 use roadseg::image_file::read_image;
-use roadseg::source::{BufferLayout, Reading, SourceFormat, Unpacker};
+use roadseg::source::{BufferLayout, BufferUnpacker, Reading, SourceFormat};
 
 use crate::support::{Folder, SIZE, iou};
 
@@ -50,7 +50,7 @@ fn a_jpeg_that_lacks_part_of_its_picture_is_refused_wherever_it_is_cut() {
     let (mut picture, layout) = (FrameBuffer::default(), BufferLayout::packed(SourceFormat::Mjpeg, SIZE));
     let mut is_read = |bytes: &[u8]| {
         folder.write("cut.jpg", bytes);
-        let by_camera = Unpacker::default().unpack(bytes, layout, std::time::Instant::now(), &mut picture);
+        let by_camera = BufferUnpacker::default().unpack(bytes, layout, std::time::Instant::now(), &mut picture);
         [read_image(&folder.path("cut.jpg"), &mut picture).is_ok(), by_camera == Reading::Frame]
     };
     assert_eq!(is_read(&whole[..whole.len() - 2]), [true; 2]);

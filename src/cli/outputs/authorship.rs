@@ -120,7 +120,7 @@ fn is_overlay(path: &Path, head: &[u8]) -> bool {
             && [&b"Lavf"[..], b" me=dia subme=1 ", b" crf=23.0 "].iter().all(|part| holds(&joint, part))
 }
 
-/// By Matroska's `WritingApp`, or else the `BlockAdditional` that holds the first frame's note.
+/// By Matroska's `WritingApp`, or else the `BlockAdditional` that holds the first frame's metadata.
 fn is_recording(path: &Path, head: &[u8]) -> bool {
     names_writer(head, b"\x57\x41", 1) || names_writer(&read(path, 0, FRAME_BYTES), b"\xa5\x93", 0)
 }

@@ -16,7 +16,7 @@ pub(super) use authorship::Kind;
 pub(super) use earlier::Earlier;
 use lock::{Lock, identity};
 pub(super) use request::Request;
-use request::{PictureNames, Shape};
+use request::{OutputShape, PictureNames};
 
 use crate::sink::signature::sign_png;
 use crate::whole_file::{followed, is_device, replace};
@@ -47,8 +47,10 @@ impl Outputs {
         let mut earlier = Vec::new();
         for Request { flag, path, shape } in requests {
             match shape {
-                Shape::File(kind) => earlier.extend(outputs.claim_file(flag, path, *kind)?.map(|file| (*kind, file))),
-                Shape::Pictures(names) => {
+                OutputShape::File(kind) => {
+                    earlier.extend(outputs.claim_file(flag, path, *kind)?.map(|file| (*kind, file)))
+                }
+                OutputShape::Pictures(names) => {
                     earlier
                         .extend(outputs.claim_folder(flag, path, names)?.into_iter().map(|file| (Kind::Picture, file)));
                 }

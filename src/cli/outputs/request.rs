@@ -12,10 +12,10 @@ use crate::{Error, Result};
 pub(in crate::cli) struct Request<'a> {
     pub(super) flag: &'a str,
     pub(super) path: &'a Path,
-    pub(super) shape: Shape<'a>,
+    pub(super) shape: OutputShape<'a>,
 }
 
-pub(super) enum Shape<'a> {
+pub(super) enum OutputShape<'a> {
     File(Kind),
     Pictures(PictureNames<'a>),
 }
@@ -32,7 +32,7 @@ fn place(path: &Path) -> PathBuf {
 
 impl<'a> Request<'a> {
     pub fn file(flag: &'a str, path: &'a Path, kind: Kind) -> Self {
-        Self { flag, path, shape: Shape::File(kind) }
+        Self { flag, path, shape: OutputShape::File(kind) }
     }
 
     /// A folder for PNGs named after `images`, or with none, after frame numbers.
@@ -44,14 +44,14 @@ impl<'a> Request<'a> {
                 return Err(Error::Usage(format!("{other} and {image} would get masks of the same name; rename one")));
             }
         }
-        Ok(Self { flag, path, shape: Shape::Pictures(PictureNames(stems)) })
+        Ok(Self { flag, path, shape: OutputShape::Pictures(PictureNames(stems)) })
     }
 
     /// The folder that is written in.
     pub(super) fn folder(&self) -> &Path {
         match self.shape {
-            Shape::File(_) => self.path.parent().unwrap_or(self.path),
-            Shape::Pictures(_) => self.path,
+            OutputShape::File(_) => self.path.parent().unwrap_or(self.path),
+            OutputShape::Pictures(_) => self.path,
         }
     }
 
@@ -59,7 +59,7 @@ impl<'a> Request<'a> {
     fn covers(&self, other: &Path) -> bool {
         let own = place(self.path);
         own == other
-            || matches!(&self.shape, Shape::Pictures(names) if other.parent() == Some(&own) && names.include(other))
+            || matches!(&self.shape, OutputShape::Pictures(names) if other.parent() == Some(&own) && names.include(other))
     }
 }
 

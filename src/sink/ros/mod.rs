@@ -3,11 +3,11 @@
 mod composer;
 mod diagnostics;
 mod ground;
-mod mcap_file;
-mod outlet;
+mod mcap_sink;
+mod publisher;
 mod topic;
 mod topics;
 
 pub use composer::Composer;
-pub use mcap_file::McapFile;
+pub use mcap_sink::McapSink;
 pub use topics::Topics;

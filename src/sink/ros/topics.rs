@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use super::composer::Composer;
-use super::outlet::Outlet;
+use super::publisher::TopicPublisher;
 use super::topic::Topic;
 use crate::Result;
 use crate::ros::Graph;
@@ -18,7 +18,7 @@ const LINGER: Duration = Duration::from_millis(300);
 pub struct Topics {
     graph: Arc<Graph>,
     composer: Composer,
-    outlets: Vec<Outlet>,
+    publishers: Vec<TopicPublisher>,
     is_live: bool,
     has_had_frame: bool,
 }
@@ -30,9 +30,9 @@ impl Topics {
         let open = |group: Option<Topic>| {
             let composer = composer()?;
             let topics = composer.topics()?.into_iter().filter(|(topic, _)| group_of(*topic) == group);
-            let outlets =
-                topics.map(|(topic, name)| Outlet::open(graph, topic, name, is_live)).collect::<Result<_>>()?;
-            Ok(Self { graph: graph.clone(), composer, outlets, is_live, has_had_frame: false })
+            let publishers =
+                topics.map(|(topic, name)| TopicPublisher::open(graph, topic, name, is_live)).collect::<Result<_>>()?;
+            Ok(Self { graph: graph.clone(), composer, publishers, is_live, has_had_frame: false })
         };
         [None, Some(Topic::Probability), Some(Topic::Overlay)].into_iter().map(open).collect()
     }
@@ -42,9 +42,11 @@ impl Topics {
         // A stale notice's own stamp runs on from the last frame's in real time.
         let asks_clock = publication.is_stale() && (!self.has_had_frame || self.graph.uses_sim_time());
         let stamp = if asks_clock { self.graph.now() } else { publication.status.stamp };
-        for outlet in self.outlets.iter_mut().filter(|outlet| outlet.is_wanted() && is_wanted(outlet.topic)) {
-            if let Some(message) = self.composer.compose(outlet.topic, publication, stamp)? {
-                outlet.send(&self.graph, message)?;
+        for publisher in
+            self.publishers.iter_mut().filter(|publisher| publisher.is_wanted() && is_wanted(publisher.topic))
+        {
+            if let Some(message) = self.composer.compose(publisher.topic, publication, stamp)? {
+                publisher.send(&self.graph, message)?;
             }
         }
         Ok(())
@@ -53,15 +55,15 @@ impl Topics {
 
 impl Sink for Topics {
     fn needs(&self) -> Needs {
-        if self.outlets[0].topic == Topic::Overlay { Needs::Picture } else { Needs::Estimate }
+        if self.publishers[0].topic == Topic::Overlay { Needs::Picture } else { Needs::Estimate }
     }
 
     fn backlog(&self) -> usize {
-        if self.outlets.len() == 1 { 1 } else { 4 }
+        if self.publishers.len() == 1 { 1 } else { 4 }
     }
 
     fn demand(&self) -> Option<Arc<AtomicBool>> {
-        if let [only] = &self.outlets[..] { Some(only.demand.clone()) } else { None }
+        if let [only] = &self.publishers[..] { Some(only.demand.clone()) } else { None }
     }
 
     fn write(&mut self, publication: &Publication) -> Result<()> {

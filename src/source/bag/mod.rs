@@ -1,14 +1,14 @@
 //! A ROS 2 bag: MCAP or sqlite3, whole or split, plain or compressed. It is streamed, never loaded.
 
 mod files;
-mod mcap_file;
+mod mcap_reader;
 mod playlist;
-mod sqlite_file;
+mod sqlite_reader;
 mod storage;
 
 pub use files::BagFiles;
 
-use super::ros::{Feed, ImageKind};
+use super::ros::{CameraStream, ImageKind};
 use super::{Capture, Reading, Source, SourceInfo};
 use crate::ros::definition::Message;
 use crate::ros::messages::{CameraInfo, Header, Odometry};
@@ -28,7 +28,7 @@ pub struct Bag {
     playlist: Playlist,
     record: Record,
     kind: ImageKind,
-    feed: Feed,
+    stream: CameraStream,
     speedometer: Option<Speedometer>,
     frames: Option<u64>,
     count: u64,
@@ -83,7 +83,7 @@ impl Bag {
             playlist,
             record: Record::default(),
             kind,
-            feed: Feed::new(images.topic.clone(), fps),
+            stream: CameraStream::new(images.topic.clone(), fps),
             speedometer: odometry_topic.map(|_| Speedometer::default()),
             frames: images.messages,
             count: 0,
@@ -91,24 +91,24 @@ impl Bag {
         };
         // The first CameraInfo may follow the first image.
         if let Some(topic) = info_topic {
-            bag.preview(topic, 1, |feed, record| {
-                CameraInfo::from_cdr(&record.bytes).iter().for_each(|info| feed.describe_camera(info))
+            bag.preview(topic, 1, |stream, record| {
+                CameraInfo::from_cdr(&record.bytes).iter().for_each(|info| stream.describe_camera(info))
             });
         }
-        bag.preview(images.topic.clone(), PREVIEW_IMAGES, |feed, record| {
-            feed.beat(record.logged_at);
-            Header::from_cdr(&record.bytes).iter().for_each(|header| feed.note_stamp(header));
+        bag.preview(images.topic.clone(), PREVIEW_IMAGES, |stream, record| {
+            stream.record_arrival(record.logged_at);
+            Header::from_cdr(&record.bytes).iter().for_each(|header| stream.note_stamp(header));
         });
         bag.playlist.rewind(&topics);
         Ok(bag)
     }
 
     /// Damage is passed over here, and reported when the bag is played.
-    fn preview(&mut self, topic: String, mut count: usize, see: fn(&mut Feed, &Record)) {
+    fn preview(&mut self, topic: String, mut count: usize, see: fn(&mut CameraStream, &Record)) {
         self.playlist.rewind(&[topic]);
         while count > 0 {
             match self.playlist.next(&mut self.record) {
-                Ok(true) => (count, ()) = (count - 1, see(&mut self.feed, &self.record)),
+                Ok(true) => (count, ()) = (count - 1, see(&mut self.stream, &self.record)),
                 Ok(false) => break,
                 Err(_) => {}
             }
@@ -117,13 +117,13 @@ impl Bag {
 
     /// Whether the bag describes its camera.
     pub fn has_camera(&self) -> bool {
-        self.feed.camera.is_some()
+        self.stream.camera.is_some()
     }
 }
 
 impl Source for Bag {
     fn info(&self) -> SourceInfo {
-        SourceInfo { live: false, period: self.feed.period(), frames: self.frames }
+        SourceInfo { live: false, period: self.stream.period(), frames: self.frames }
     }
 
     fn skip(&mut self, span: std::time::Duration) -> u64 {
@@ -145,12 +145,12 @@ impl Source for Bag {
             }
             (IMAGES, speedometer) => {
                 (capture.origin.number, self.count) = (self.count, self.count + 1);
-                let reading = self.feed.fill(self.kind.read(bytes), *logged_at, capture);
+                let reading = self.stream.fill(self.kind.read(bytes), *logged_at, capture);
                 capture.origin.telemetry.forward_speed_mps =
                     speedometer.as_ref().map(|meter| meter.speed_at(*logged_at));
                 return Ok(reading);
             }
-            (CAMERA_INFO, _) | (_, None) => CameraInfo::from_cdr(bytes).map(|info| self.feed.describe_camera(&info)),
+            (CAMERA_INFO, _) | (_, None) => CameraInfo::from_cdr(bytes).map(|info| self.stream.describe_camera(&info)),
             (_, Some(speedometer)) => {
                 Odometry::from_cdr(bytes).map(|odometry| speedometer.record(&odometry, *logged_at))
             }

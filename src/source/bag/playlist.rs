@@ -4,8 +4,8 @@ use std::io::Read;
 use std::path::Path;
 
 use super::files::BagFiles;
-use super::mcap_file::McapFile;
-use super::sqlite_file::SqliteFile;
+use super::mcap_reader::McapReader;
+use super::sqlite_reader::SqliteReader;
 use super::storage::{Channel, Fault, Kind, LARGEST_RECORD_BYTES, Record, Storage};
 use crate::{Error, Result};
 
@@ -23,8 +23,8 @@ pub(super) struct Playlist {
 
 fn open(path: &Path) -> Result<Box<dyn Storage>, Fault> {
     Ok(match Kind::of(path).ok_or("it is neither MCAP nor sqlite3")? {
-        Kind::Mcap => Box::new(McapFile::open(path)?),
-        Kind::Sqlite => Box::new(SqliteFile::open(path)?),
+        Kind::Mcap => Box::new(McapReader::open(path)?),
+        Kind::Sqlite => Box::new(SqliteReader::open(path)?),
     })
 }
 

@@ -13,7 +13,7 @@ use tracing::info;
 
 pub use device::{CameraListing, list_cameras};
 pub use modes::Mode;
-pub use unpack::{BufferLayout, Unpacker};
+pub use unpack::{BufferLayout, BufferUnpacker};
 
 use super::live::LiveCount;
 use super::{CameraSettings, Capture, Reading, Source, SourceInfo, SourceSettings, StampSource};
@@ -35,7 +35,7 @@ pub struct Camera {
     settings: CameraSettings,
     mode: Option<Mode>,
     connection: Option<Connection>,
-    unpacker: Unpacker,
+    unpacker: BufferUnpacker,
     count: LiveCount,
 }
 
@@ -61,7 +61,7 @@ impl Camera {
             settings: settings.clone(),
             mode: None,
             connection: None,
-            unpacker: Unpacker::default(),
+            unpacker: BufferUnpacker::default(),
             count: LiveCount::default(),
         };
         camera.connection = Some(camera.connect()?);

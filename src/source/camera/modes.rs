@@ -11,18 +11,23 @@ use v4l::{Device, FourCC, Fraction};
 use crate::frame::{PixelFormat, Size};
 use crate::source::{SourceFormat, SourceSettings};
 
-/// The formats that the model reads, best first, each with its names in V4L2 and in nokhwa.
-/// nokhwa has one for grey too, but asks the driver for `GRAY`.
-const FORMATS: [(SourceFormat, &[u8; 4], Option<FrameFormat>); 9] = [
-    (SourceFormat::Raw(PixelFormat::Yuyv), b"YUYV", Some(FrameFormat::YUYV)),
-    (SourceFormat::Raw(PixelFormat::Nv12), b"NV12", Some(FrameFormat::NV12)),
-    (SourceFormat::Raw(PixelFormat::Rgb), b"RGB3", Some(FrameFormat::RAWRGB)),
-    (SourceFormat::Raw(PixelFormat::Bgr), b"BGR3", Some(FrameFormat::RAWBGR)),
-    (SourceFormat::Raw(PixelFormat::Uyvy), b"UYVY", None),
-    (SourceFormat::Raw(PixelFormat::Yuv420), b"YU12", None),
-    (SourceFormat::Raw(PixelFormat::Yuv422), b"422P", None),
-    (SourceFormat::Mjpeg, b"MJPG", Some(FrameFormat::MJPEG)),
-    (SourceFormat::Raw(PixelFormat::Grey), b"GREY", None),
+struct FormatNames {
+    format: SourceFormat,
+    v4l: &'static [u8; 4],
+    nokhwa: Option<FrameFormat>,
+}
+
+/// The formats that the model reads, best first. nokhwa has a name for grey too, but asks the driver for `GRAY`.
+const FORMATS: [FormatNames; 9] = [
+    FormatNames { format: SourceFormat::Raw(PixelFormat::Yuyv), v4l: b"YUYV", nokhwa: Some(FrameFormat::YUYV) },
+    FormatNames { format: SourceFormat::Raw(PixelFormat::Nv12), v4l: b"NV12", nokhwa: Some(FrameFormat::NV12) },
+    FormatNames { format: SourceFormat::Raw(PixelFormat::Rgb), v4l: b"RGB3", nokhwa: Some(FrameFormat::RAWRGB) },
+    FormatNames { format: SourceFormat::Raw(PixelFormat::Bgr), v4l: b"BGR3", nokhwa: Some(FrameFormat::RAWBGR) },
+    FormatNames { format: SourceFormat::Raw(PixelFormat::Uyvy), v4l: b"UYVY", nokhwa: None },
+    FormatNames { format: SourceFormat::Raw(PixelFormat::Yuv420), v4l: b"YU12", nokhwa: None },
+    FormatNames { format: SourceFormat::Raw(PixelFormat::Yuv422), v4l: b"422P", nokhwa: None },
+    FormatNames { format: SourceFormat::Mjpeg, v4l: b"MJPG", nokhwa: Some(FrameFormat::MJPEG) },
+    FormatNames { format: SourceFormat::Raw(PixelFormat::Grey), v4l: b"GREY", nokhwa: None },
 ];
 
 /// More pixels than this cost time, and the model sees little more.
@@ -59,7 +64,7 @@ fn fps_of(interval: Fraction) -> f64 {
 
 impl Mode {
     fn new(fourcc: FourCC, width: u32, height: u32, interval: Fraction) -> Option<Self> {
-        let format = FORMATS.iter().find(|format| *format.1 == fourcc.repr)?.0;
+        let format = FORMATS.iter().find(|names| *names.v4l == fourcc.repr)?.format;
         let size = Size::new(width as usize, height as usize).ok()?;
         (0.01..=1000.0).contains(&fps_of(interval)).then_some(Self { format, size, interval })
     }
@@ -85,18 +90,18 @@ impl Mode {
     }
 
     pub(super) fn fourcc(&self) -> FourCC {
-        FourCC::new(FORMATS[self.format_rank()].1)
+        FourCC::new(FORMATS[self.format_rank()].v4l)
     }
 
     /// The same mode in nokhwa's terms, if it has them.
     pub(super) fn in_nokhwa(self) -> Option<CameraFormat> {
-        let format = FORMATS[self.format_rank()].2.filter(|_| self.interval.numerator == 1)?;
+        let format = FORMATS[self.format_rank()].nokhwa.filter(|_| self.interval.numerator == 1)?;
         let (width, height) = (self.size.width() as u32, self.size.height() as u32);
         Some(CameraFormat::new_from(width, height, format, self.interval.denominator))
     }
 
     fn format_rank(&self) -> usize {
-        FORMATS.iter().position(|format| format.0 == self.format).expect("every format is listed")
+        FORMATS.iter().position(|names| names.format == self.format).expect("every format is listed")
     }
 
     /// Lower is better. A slow rate costs most; MJPEG takes time to decode, so it must be clearly nearer to win.

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use crate::frame::{Colour, Frame, FrameBuffer, Size};
-use crate::source::freeze::Freeze;
+use crate::source::freeze::FreezeDetector;
 use crate::source::jpeg::JpegDecoder;
 use crate::source::{Reading, SourceFormat};
 
@@ -35,12 +35,12 @@ impl BufferLayout {
 
 /// All that the capture thread does with a camera's buffer.
 #[derive(Default)]
-pub struct Unpacker {
-    freeze: Freeze,
+pub struct BufferUnpacker {
+    freeze: FreezeDetector,
     jpeg: JpegDecoder,
 }
 
-impl Unpacker {
+impl BufferUnpacker {
     /// Fills `picture` from a buffer that came at `now`. A frozen picture gives nothing, and a corrupt one damage.
     pub fn unpack(&mut self, bytes: &[u8], layout: BufferLayout, now: Instant, picture: &mut FrameBuffer) -> Reading {
         if self.freeze.is_frozen(bytes, now) {
@@ -71,7 +71,7 @@ mod tests {
     fn padding_is_left_behind_and_a_short_buffer_is_damage() {
         let layout = BufferLayout { stride: 80, ..BufferLayout::packed(SourceFormat::Raw(PixelFormat::Nv12), SIZE) };
         let bytes: Vec<u8> = (0..48).flat_map(|row| [[row; 64].as_slice(), &[255; 16]].concat()).collect();
-        let (mut unpacker, mut picture) = (Unpacker::default(), FrameBuffer::default());
+        let (mut unpacker, mut picture) = (BufferUnpacker::default(), FrameBuffer::default());
         assert_eq!(unpacker.unpack(&bytes, layout, Instant::now(), &mut picture), Reading::Frame);
         assert!(picture.bytes().iter().copied().eq((0..48).flat_map(|row| [row; 64])));
         assert!(matches!(unpacker.unpack(&bytes[..3000], layout, Instant::now(), &mut picture), Reading::Damage(_)));

@@ -11,10 +11,10 @@ use std::time::{Duration, Instant};
 
 use ffmpeg_next::format::{self, context::StreamIo};
 
-use super::decoder::{Haste, live_options, size_limit};
-use super::freeze::Freeze;
+use super::decoder::{DecodeMode, live_options, size_limit};
+use super::freeze::FreezeDetector;
 use super::live::LiveCount;
-use super::{Capture, Metronome, Reading, Source, SourceInfo, StampSource, Video, VideoOptions};
+use super::{Capture, FrameClock, Reading, Source, SourceInfo, StampSource, Video, VideoOptions};
 use crate::frame::{Colour, FrameBuffer, PixelFormat, Size};
 use crate::image_file::JPEG_MAGIC;
 use crate::{Error, Result};
@@ -63,10 +63,10 @@ pub struct Pipe {
     raw: Option<RawLayout>,
     live: bool,
     stream: Option<Box<Stream>>,
-    metronome: Metronome,
+    clock: FrameClock,
     track: Option<usize>,
     count: LiveCount,
-    freeze: Freeze,
+    freeze: FreezeDetector,
 }
 
 impl Pipe {
@@ -80,10 +80,10 @@ impl Pipe {
             raw,
             live,
             stream: None,
-            metronome: Metronome::new(fps),
+            clock: FrameClock::new(fps),
             track,
             count: LiveCount::default(),
-            freeze: Freeze::default(),
+            freeze: FreezeDetector::default(),
         }
     }
 
@@ -126,8 +126,8 @@ impl Pipe {
                 Stream::Other(Video::from_input(
                     self.name(),
                     input.map_err(unknown)?,
-                    VideoOptions { fps: self.metronome.fps, track: self.track },
-                    if self.live { Haste::Live } else { Haste::Careful },
+                    VideoOptions { fps: self.clock.fps, track: self.track },
+                    if self.live { DecodeMode::Live } else { DecodeMode::Careful },
                 )?)
             }
         })
@@ -138,7 +138,7 @@ impl Source for Pipe {
     fn info(&self) -> SourceInfo {
         let info = match self.stream.as_deref() {
             Some(Stream::Other(video)) => video.info(),
-            _ => self.metronome.info(None),
+            _ => self.clock.info(None),
         };
         SourceInfo { live: self.live, ..info }
     }
@@ -147,9 +147,9 @@ impl Source for Pipe {
         let mut stream = self.stream.take().map_or_else(|| self.connect().map(Box::new), Ok)?;
         let (reading, arrived_at) = match &mut *stream {
             Stream::Raw(reader, layout) => (layout.read(reader, &mut capture.picture), Instant::now()),
-            Stream::Y4m(y4m) => (y4m.read(&mut capture.picture, &mut self.metronome.fps), Instant::now()),
+            Stream::Y4m(y4m) => (y4m.read(&mut capture.picture, &mut self.clock.fps), Instant::now()),
             Stream::Mjpeg(mjpeg) => {
-                let patience = if self.live { self.metronome.info(None).patience() } else { Duration::MAX };
+                let patience = if self.live { self.clock.info(None).patience() } else { Duration::MAX };
                 (mjpeg.read(&mut capture.picture, patience), mjpeg.arrived_at)
             }
             Stream::Other(video) => (Ok(video.read(capture)?), video.packet_read_at()),
@@ -163,7 +163,7 @@ impl Source for Pipe {
                 self.count.skip(1)
             }
             Reading::Frame if self.live => self.count.mark(capture, arrived_at, StampSource::Arrival),
-            Reading::Frame if is_bare => self.metronome.mark(capture),
+            Reading::Frame if is_bare => self.clock.mark(capture),
             other => other,
         };
         self.stream = Some(stream);

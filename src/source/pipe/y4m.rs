@@ -12,11 +12,11 @@ pub(super) const MAGIC: &[u8] = b"YUV4MPEG2 ";
 const FRAME_MARK: &[u8] = b"FRAME\n";
 const LONGEST_LINE: u64 = 4096;
 
-type Layout = (RawLayout, PixelAspect);
+type Y4mLayout = (RawLayout, PixelAspect);
 
 pub(super) struct Y4m {
     reader: Reader,
-    layout: Option<Layout>,
+    layout: Option<Y4mLayout>,
     line: Vec<u8>,
     is_lost: bool,
 }
@@ -51,7 +51,7 @@ impl Y4m {
         }
     }
 
-    fn read_frame(&mut self, layout: Layout, picture: &mut FrameBuffer, fps: &mut f64) -> io::Result<Reading> {
+    fn read_frame(&mut self, layout: Y4mLayout, picture: &mut FrameBuffer, fps: &mut f64) -> io::Result<Reading> {
         let reading = layout.0.read(&mut self.reader, picture)?;
         picture.pixel_aspect = layout.1;
         let takeover = memmem::find(picture.bytes(), MAGIC).filter(|_| reading == Reading::Frame);
@@ -63,7 +63,7 @@ impl Y4m {
     }
 }
 
-fn parse_header(line: &[u8], fps: &mut f64) -> Result<Layout, String> {
+fn parse_header(line: &[u8], fps: &mut f64) -> Result<Y4mLayout, String> {
     let line = String::from_utf8_lossy(line);
     let field = |tag: &str| line.split_ascii_whitespace().skip(1).find_map(|field| field.strip_prefix(tag));
     let side = |tag| field(tag).and_then(|side| side.parse().ok()).ok_or("its Y4M header has no size");

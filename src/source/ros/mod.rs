@@ -1,10 +1,10 @@
 //! Frames from ROS 2 messages.
 
-mod feed;
+mod camera_stream;
 mod on_graph;
 mod topic;
 mod unpack;
 
-pub(super) use feed::{Feed, ImageKind};
+pub(super) use camera_stream::{CameraStream, ImageKind};
 pub use on_graph::OnGraph;
 pub use topic::ImageTopic;

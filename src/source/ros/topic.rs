@@ -8,13 +8,13 @@ use ros2_client::dds::rustdds::mio1::{Events, Interest, Poll, Token};
 use ros2_client::{Gid, Subscription};
 use tracing::{info, warn};
 
-use super::feed::{Feed, ImageKind, ImageMessage};
+use super::camera_stream::{CameraStream, ImageKind, ImageMessage};
 use crate::frame::Stamp;
 use crate::ros::definition::Message;
 use crate::ros::messages::{CameraInfo, CompressedImage, Image};
 use crate::ros::socket::DropWatch;
 use crate::ros::{Graph, Queue, camera_info};
-use crate::source::freeze::Freeze;
+use crate::source::freeze::FreezeDetector;
 use crate::source::{Capture, Reading, Source, SourceInfo};
 use crate::{Error, Result};
 
@@ -22,7 +22,7 @@ const POLL_PERIOD: Duration = Duration::from_millis(20);
 /// How often to look for a reason why images do not come.
 const CHECK_PERIOD: Duration = Duration::from_secs(2);
 
-enum Images {
+enum ImageSubscription {
     Raw(Subscription<Image>),
     Compressed(Subscription<CompressedImage>),
 }
@@ -40,16 +40,16 @@ fn take<M: Message>(subscription: &Subscription<M>, wrap: fn(M) -> ImageMessage)
 /// An `Image` or `CompressedImage` topic. It subscribes once a publisher shows which of the two it is.
 pub struct ImageTopic {
     graph: Arc<Graph>,
-    feed: Feed,
+    stream: CameraStream,
     poll: Poll,
-    images: Option<Images>,
+    images: Option<ImageSubscription>,
     infos: Subscription<CameraInfo>,
     drops: DropWatch,
     started_at: Instant,
     /// When it last looked for trouble, and what it said.
     checked: (Instant, String),
     last_stamp: Option<Stamp>,
-    freeze: Freeze,
+    freeze: FreezeDetector,
     last_place: Option<(Gid, i64)>,
     /// The messages so far, lost ones included, and those of them that became frames.
     count: u64,
@@ -63,14 +63,14 @@ impl ImageTopic {
         let infos = graph.subscribe(&graph.names.resolve(&camera_info::topic_for(&topic))?, Queue(2))?;
         Ok(Self {
             poll: Poll::new().map_err(|cause| Error::input(&topic, cause))?,
-            feed: Feed::new(topic, fps),
+            stream: CameraStream::new(topic, fps),
             images: None,
             infos,
             drops: graph.watch_drops(),
             started_at: Instant::now(),
             checked: (Instant::now(), String::new()),
             last_stamp: None,
-            freeze: Freeze::default(),
+            freeze: FreezeDetector::default(),
             last_place: None,
             count: 0,
             frames: 0,
@@ -79,19 +79,19 @@ impl ImageTopic {
     }
 
     fn subscribe(&mut self) -> Result<()> {
-        let topic = &self.feed.topic;
+        let topic = &self.stream.topic;
         let types: Vec<_> = self.graph.published_topics().into_iter().filter(|(name, _)| name == topic).collect();
         let mut images = match (types.iter().find_map(|(_, kind)| ImageKind::of(kind)), types.first()) {
-            (Some(ImageKind::Raw), _) => Images::Raw(self.graph.subscribe(topic, Queue(2))?),
-            (Some(ImageKind::Compressed), _) => Images::Compressed(self.graph.subscribe(topic, Queue(2))?),
+            (Some(ImageKind::Raw), _) => ImageSubscription::Raw(self.graph.subscribe(topic, Queue(2))?),
+            (Some(ImageKind::Compressed), _) => ImageSubscription::Compressed(self.graph.subscribe(topic, Queue(2))?),
             (None, Some((_, kind))) => {
                 return Err(Error::input(topic, format!("it is {kind:.80}, not an image topic")));
             }
             (None, None) => return Ok(()),
         };
         let inbox: &mut dyn Inbox = match &mut images {
-            Images::Raw(subscription) => subscription,
-            Images::Compressed(subscription) => subscription,
+            ImageSubscription::Raw(subscription) => subscription,
+            ImageSubscription::Compressed(subscription) => subscription,
         };
         let registered = self.poll.registry().register(inbox, Token(0), Interest::READABLE);
         registered.map_err(|cause| Error::input(topic, cause))?;
@@ -105,8 +105,8 @@ impl ImageTopic {
         let mut newest = None;
         while !matches!(newest, Some(Err(_)))
             && let Some((message, place)) = match self.images.as_ref()? {
-                Images::Raw(subscription) => take(subscription, ImageMessage::Raw),
-                Images::Compressed(subscription) => take(subscription, ImageMessage::Compressed),
+                ImageSubscription::Raw(subscription) => take(subscription, ImageMessage::Raw),
+                ImageSubscription::Compressed(subscription) => take(subscription, ImageMessage::Compressed),
             }
         {
             // A gap in one publisher's count is frames lost on the way.
@@ -123,7 +123,7 @@ impl ImageTopic {
         if self.checked.0.elapsed() < CHECK_PERIOD {
             return;
         }
-        let (topic, published) = (&self.feed.topic, self.graph.published_topics());
+        let (topic, published) = (&self.stream.topic, self.graph.published_topics());
         let (subject, complaint) = match self.drops.complaint() {
             Some(complaint) => ("drops", complaint),
             None if published.iter().all(|(name, _)| name != topic) => {
@@ -142,7 +142,7 @@ impl ImageTopic {
 
 impl Source for ImageTopic {
     fn info(&self) -> SourceInfo {
-        SourceInfo { live: true, period: self.feed.period(), frames: None }
+        SourceInfo { live: true, period: self.stream.period(), frames: None }
     }
 
     fn read(&mut self, capture: &mut Capture) -> Result<Reading> {
@@ -157,21 +157,21 @@ impl Source for ImageTopic {
         };
         let came_at = Instant::now();
         if let Some((info, _)) = std::iter::from_fn(|| self.infos.take().transpose()).flatten().last() {
-            self.feed.describe_camera(&info);
+            self.stream.describe_camera(&info);
         }
-        let reading = self.feed.fill(message, self.graph.now(), capture);
+        let reading = self.stream.fill(message, self.graph.now(), capture);
         if reading != Reading::Frame {
             return Ok(reading);
         }
         // A driver whose camera has hung may go on sending its last picture.
         if self.last_stamp.replace(capture.picture.stamp) == Some(capture.picture.stamp) {
-            return Ok(Reading::Damage(format!("an image on {} repeats the last one's stamp", self.feed.topic)));
+            return Ok(Reading::Damage(format!("an image on {} repeats the last one's stamp", self.stream.topic)));
         }
         // A simulator's camera has no noise, so a robot that stands still in one would never be let go.
         if !self.graph.uses_sim_time() && self.freeze.is_frozen(capture.picture.bytes(), came_at) {
             return Ok(Reading::Nothing);
         }
-        self.feed.beat(Stamp((came_at - self.started_at).as_nanos() as i64));
+        self.stream.record_arrival(Stamp((came_at - self.started_at).as_nanos() as i64));
         self.frames += 1;
         let origin = &mut capture.origin;
         (origin.number, origin.skipped, origin.captured_at) = (self.count - 1, self.count - self.frames, Some(came_at));

@@ -10,30 +10,30 @@ use crate::image_file::decode_image;
 use crate::libav::{self, Converter, Narrower};
 use crate::ros::messages::{CompressedImage, Image};
 
-enum Layout {
+enum EncodingLayout {
     /// The model reads it as it is.
     Own(PixelFormat),
     /// libav converts it; with the bytes of one pixel in the first plane.
     Foreign(Pixel, usize),
 }
 
-fn layout(encoding: &str, is_big_endian: bool) -> Option<Layout> {
-    let wide = |little, big, bytes| Layout::Foreign(if is_big_endian { big } else { little }, bytes);
+fn layout(encoding: &str, is_big_endian: bool) -> Option<EncodingLayout> {
+    let wide = |little, big, bytes| EncodingLayout::Foreign(if is_big_endian { big } else { little }, bytes);
     Some(match encoding {
-        "rgb8" => Layout::Own(PixelFormat::Rgb),
-        "bgr8" | "8UC3" => Layout::Own(PixelFormat::Bgr),
-        "mono8" | "8UC1" => Layout::Own(PixelFormat::Grey),
-        "yuv422" | "uyvy" => Layout::Own(PixelFormat::Uyvy),
-        "yuv422_yuy2" | "yuyv" => Layout::Own(PixelFormat::Yuyv),
-        "nv12" => Layout::Own(PixelFormat::Nv12),
-        "nv21" => Layout::Foreign(Pixel::NV21, 1),
-        "nv24" => Layout::Foreign(Pixel::NV24, 1),
-        "rgba8" => Layout::Foreign(Pixel::RGBA, 4),
-        "bgra8" | "8UC4" => Layout::Foreign(Pixel::BGRA, 4),
-        "bayer_rggb8" => Layout::Foreign(Pixel::BAYER_RGGB8, 1),
-        "bayer_bggr8" => Layout::Foreign(Pixel::BAYER_BGGR8, 1),
-        "bayer_gbrg8" => Layout::Foreign(Pixel::BAYER_GBRG8, 1),
-        "bayer_grbg8" => Layout::Foreign(Pixel::BAYER_GRBG8, 1),
+        "rgb8" => EncodingLayout::Own(PixelFormat::Rgb),
+        "bgr8" | "8UC3" => EncodingLayout::Own(PixelFormat::Bgr),
+        "mono8" | "8UC1" => EncodingLayout::Own(PixelFormat::Grey),
+        "yuv422" | "uyvy" => EncodingLayout::Own(PixelFormat::Uyvy),
+        "yuv422_yuy2" | "yuyv" => EncodingLayout::Own(PixelFormat::Yuyv),
+        "nv12" => EncodingLayout::Own(PixelFormat::Nv12),
+        "nv21" => EncodingLayout::Foreign(Pixel::NV21, 1),
+        "nv24" => EncodingLayout::Foreign(Pixel::NV24, 1),
+        "rgba8" => EncodingLayout::Foreign(Pixel::RGBA, 4),
+        "bgra8" | "8UC4" => EncodingLayout::Foreign(Pixel::BGRA, 4),
+        "bayer_rggb8" => EncodingLayout::Foreign(Pixel::BAYER_RGGB8, 1),
+        "bayer_bggr8" => EncodingLayout::Foreign(Pixel::BAYER_BGGR8, 1),
+        "bayer_gbrg8" => EncodingLayout::Foreign(Pixel::BAYER_GBRG8, 1),
+        "bayer_grbg8" => EncodingLayout::Foreign(Pixel::BAYER_GRBG8, 1),
         "bayer_rggb16" => wide(Pixel::BAYER_RGGB16LE, Pixel::BAYER_RGGB16BE, 2),
         "bayer_bggr16" => wide(Pixel::BAYER_BGGR16LE, Pixel::BAYER_BGGR16BE, 2),
         "bayer_gbrg16" => wide(Pixel::BAYER_GBRG16LE, Pixel::BAYER_GBRG16BE, 2),
@@ -66,14 +66,14 @@ fn stride_of(Image { height, step, encoding, data, .. }: &Image) -> Result<usize
 }
 
 #[derive(Default)]
-pub(super) struct Unpacker {
+pub(super) struct MessageUnpacker {
     /// A foreign picture, in the aligned and padded memory that libav needs.
     staged: Option<Video>,
     narrower: Narrower,
     converter: Converter,
 }
 
-impl Unpacker {
+impl MessageUnpacker {
     pub fn raw(&mut self, image: &Image, picture: &mut FrameBuffer) -> Result<(), Box<dyn Error>> {
         let Image { width, height, step, encoding, data, .. } = image;
         let layout = layout(encoding, image.is_bigendian != 0).ok_or_else(|| {
@@ -82,16 +82,16 @@ impl Unpacker {
         let size = Size::new(*width as usize, *height as usize)?;
         let (stride, (chroma_rows, chroma_times)) = (stride_of(image)?, chroma_plane(encoding, size.height()));
         match layout {
-            Layout::Own(format) => picture.copy_from(&Frame::strided(format, size, data, stride)?),
-            Layout::Foreign(_, bytes) if stride < bytes * size.width() => {
+            EncodingLayout::Own(format) => picture.copy_from(&Frame::strided(format, size, data, stride)?),
+            EncodingLayout::Foreign(_, bytes) if stride < bytes * size.width() => {
                 return Err(format!("its step of {step} bytes cannot hold {width} pixels of {encoding}").into());
             }
-            Layout::Foreign(..)
+            EncodingLayout::Foreign(..)
                 if (encoding.starts_with("bayer") || encoding == "nv21") && (width | height) & 1 == 1 =>
             {
                 return Err(format!("a picture in {encoding} has even sides, not {size}").into());
             }
-            Layout::Foreign(pixel, bytes) => {
+            EncodingLayout::Foreign(pixel, bytes) => {
                 let staged = libav::reuse(&mut self.staged, pixel, *width, *height);
                 let (first, chroma) = data.split_at(stride * size.height());
                 let planes = [(first, 1), (chroma, chroma_times)];

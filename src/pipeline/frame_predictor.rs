@@ -9,13 +9,13 @@ const SLACK: Duration = Duration::from_micros(300);
 const SHORTEST_PERIOD: Duration = Duration::from_millis(6);
 
 #[derive(Default)]
-pub(super) struct Rhythm {
+pub(super) struct FramePredictor {
     last: Option<Instant>,
     periods: [Duration; 3],
 }
 
-impl Rhythm {
-    pub fn beat(&mut self, at: Instant) {
+impl FramePredictor {
+    pub fn record_arrival(&mut self, at: Instant) {
         if let Some(last) = self.last.replace(at) {
             self.periods = [self.periods[1], self.periods[2], at - last];
         }
@@ -36,11 +36,11 @@ mod tests {
 
     #[test]
     fn only_a_steady_source_is_awaited() {
-        let (start, mut rhythm) = (Instant::now(), Rhythm::default());
+        let (start, mut predictor) = (Instant::now(), FramePredictor::default());
         let at = |milliseconds| start + Duration::from_millis(milliseconds);
-        [0, 30, 60, 90].into_iter().for_each(|time| rhythm.beat(at(time)));
-        assert_eq!(rhythm.window(), Some(at(120) - SLACK..at(120) + SLACK));
-        rhythm.beat(at(125));
-        assert_eq!(rhythm.window(), None);
+        [0, 30, 60, 90].into_iter().for_each(|time| predictor.record_arrival(at(time)));
+        assert_eq!(predictor.window(), Some(at(120) - SLACK..at(120) + SLACK));
+        predictor.record_arrival(at(125));
+        assert_eq!(predictor.window(), None);
     }
 }

@@ -35,17 +35,17 @@ pub(super) fn start_listening() {
     unsafe { ffi::av_log_set_callback(Some(listen)) };
 }
 
-/// The complaints of one decoder. The box's address is its mark, which nothing else can have meanwhile.
-pub(crate) struct Complaints(Box<u8>);
+/// The errors that one decoder has logged. The box's address is its mark, which nothing else can have meanwhile.
+pub(crate) struct DecoderLog(Box<u8>);
 
-impl Complaints {
+impl DecoderLog {
     /// Watches a decoder that is not yet open. Its threads inherit the mark.
     pub fn watch(context: &mut Context) -> Self {
-        let complaints = Self(Box::default());
-        watched().insert(complaints.mark(), false);
+        let log = Self(Box::default());
+        watched().insert(log.mark(), false);
         // SAFETY: the context is live, and libav leaves this field to its user.
-        unsafe { (*context.as_mut_ptr()).opaque = std::ptr::without_provenance_mut(complaints.mark()) };
-        complaints
+        unsafe { (*context.as_mut_ptr()).opaque = std::ptr::without_provenance_mut(log.mark()) };
+        log
     }
 
     fn mark(&self) -> usize {
@@ -57,7 +57,7 @@ impl Complaints {
     }
 }
 
-impl Drop for Complaints {
+impl Drop for DecoderLog {
     fn drop(&mut self) {
         watched().remove(&self.mark());
     }

@@ -8,12 +8,12 @@ use crate::frame::{Orientation, Stamp};
 const PREFIX: &[u8; 16] = b"\0\0\0\0\0\0\0\x01roadseg1";
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct FrameNote {
+pub(crate) struct FrameMetadata {
     pub stamp: Stamp,
     pub orientation: Orientation,
 }
 
-impl FrameNote {
+impl FrameMetadata {
     pub fn attach_to(self, packet: &mut Packet) {
         let Orientation { transpose, flip_x, flip_y } = self.orientation;
         let bytes = [&PREFIX[..], &self.stamp.0.to_le_bytes(), &[transpose, flip_x, flip_y].map(u8::from)].concat();

@@ -5,7 +5,7 @@ use std::time::Duration;
 use arrayvec::{ArrayString, ArrayVec};
 use tracing::warn;
 
-use super::unpack::Unpacker;
+use super::unpack::MessageUnpacker;
 use crate::frame::Stamp;
 use crate::geometry::Intrinsics;
 use crate::ros::camera_info;
@@ -51,10 +51,10 @@ impl ImageMessage {
     }
 }
 
-pub(crate) struct Feed {
+pub(crate) struct CameraStream {
     pub topic: String,
     pub camera: Option<Intrinsics>,
-    unpacker: Unpacker,
+    unpacker: MessageUnpacker,
     /// The rate that the user gave, which is not second-guessed.
     given_period_s: Option<f64>,
     last_at: Option<Stamp>,
@@ -64,7 +64,7 @@ pub(crate) struct Feed {
     has_stamps: bool,
 }
 
-impl Feed {
+impl CameraStream {
     pub fn new(topic: String, fps: Option<f64>) -> Self {
         let (camera, unpacker, last_at, steps_s, has_complained, has_stamps) = Default::default();
         Self {
@@ -90,7 +90,7 @@ impl Feed {
     }
 
     /// Notes that an image came.
-    pub fn beat(&mut self, at: Stamp) {
+    pub fn record_arrival(&mut self, at: Stamp) {
         if let Some(step_s) = self.last_at.replace(at).map(|last| at.seconds_since(last)).filter(|step| *step > 0.0) {
             if self.steps_s.is_full() {
                 self.steps_s.remove(0);

@@ -4,9 +4,9 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 /// The buffers take turns, so all are warm after one round, however the readers lag later.
-pub(super) struct Shelf<T>(VecDeque<Arc<T>>);
+pub(super) struct SharedPool<T>(VecDeque<Arc<T>>);
 
-impl<T: Default + 'static> Shelf<T> {
+impl<T: Default + 'static> SharedPool<T> {
     /// For readers that between them hold at most `held` buffers.
     pub fn new(held: usize) -> Self {
         Self(std::iter::repeat_with(Arc::default).take(held + 1).collect())
@@ -46,12 +46,12 @@ mod tests {
 
     #[test]
     fn a_buffer_comes_back_only_after_its_last_reader_lets_go() {
-        let mut shelf = Shelf::new(2);
+        let mut pool = SharedPool::new(2);
         let [mut kept, mut newest] = [Arc::default(), Arc::default()];
-        shelf.share(&mut 1, [&mut kept, &mut newest]);
+        pool.share(&mut 1, [&mut kept, &mut newest]);
         let mut returned = Vec::new();
         for mut part in 2..8 {
-            shelf.share(&mut part, [&mut newest]);
+            pool.share(&mut part, [&mut newest]);
             returned.push(part);
         }
         assert_eq!((*kept, *newest, returned), (1, 7, vec![0, 0, 2, 3, 4, 5]));
@@ -59,9 +59,9 @@ mod tests {
 
     #[test]
     fn a_reader_may_keep_more_than_it_was_allowed() {
-        let (mut shelf, mut kept) = (Shelf::new(1), [0; 4].map(Arc::new));
-        (1..).zip(&mut kept).for_each(|(mut part, reader)| shelf.share(&mut part, [reader]));
-        shelf.share_with(|free, newest| *free = 10 * newest, [&mut kept[3]]);
+        let (mut pool, mut kept) = (SharedPool::new(1), [0; 4].map(Arc::new));
+        (1..).zip(&mut kept).for_each(|(mut part, reader)| pool.share(&mut part, [reader]));
+        pool.share_with(|free, newest| *free = 10 * newest, [&mut kept[3]]);
         assert_eq!(kept.map(|part| *part), [1, 2, 3, 40]);
     }
 }

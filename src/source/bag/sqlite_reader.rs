@@ -13,7 +13,7 @@ use crate::frame::Stamp;
 /// After a fault, this many rows in a row may fail before the rest of the file is given up.
 const MOST_BAD_ROWS: i64 = 10_000;
 
-pub(super) struct SqliteFile {
+pub(super) struct SqliteReader {
     connection: Connection,
     is_cut: bool,
     /// For each topic in the file that was asked for, its id and its place in the request.
@@ -24,7 +24,7 @@ pub(super) struct SqliteFile {
     last: Option<(i64, i64)>,
 }
 
-impl SqliteFile {
+impl SqliteReader {
     pub fn open(path: &Path) -> Result<Self, Fault> {
         if !is_compressed(path) {
             return Self::open_plain(path);
@@ -89,7 +89,7 @@ impl SqliteFile {
     }
 }
 
-impl Storage for SqliteFile {
+impl Storage for SqliteReader {
     fn channels(&mut self) -> Result<Vec<Channel>, Fault> {
         let mut query = self.connection.prepare("SELECT id, name, type FROM topics")?;
         let channels = query.query_map([], |row| {

@@ -19,7 +19,7 @@ use crate::frame::Stamp;
 const READ_STEP_BYTES: usize = 4 << 20;
 
 #[derive(Default)]
-pub(super) struct McapFile {
+pub(super) struct McapReader {
     path: PathBuf,
     summary: Option<Summary>,
     /// The topic and the type of each channel, and the name of each schema, by their ids.
@@ -55,7 +55,7 @@ fn read_summary(path: &Path) -> Result<Option<Summary>, Fault> {
     Ok(reader.finish().filter(|summary| !summary.channels.is_empty()))
 }
 
-impl McapFile {
+impl McapReader {
     pub fn open(path: &Path) -> Result<Self, Fault> {
         File::open(path)?;
         // A file that was cut short has no summary, and is read from its start.
@@ -138,7 +138,7 @@ impl McapFile {
     }
 }
 
-impl Storage for McapFile {
+impl Storage for McapReader {
     fn channels(&mut self) -> Result<Vec<Channel>, Fault> {
         if self.summary.is_none() {
             self.channels.clear();

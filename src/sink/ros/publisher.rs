@@ -18,7 +18,7 @@ const MESSAGES_BEHIND: Queue = Queue(2048);
 /// A replay waits this long for a subscriber that is so far behind.
 const REPLAY_PATIENCE: Duration = Duration::from_secs(2);
 
-pub(super) struct Outlet {
+pub(super) struct TopicPublisher {
     pub topic: Topic,
     name: String,
     qos: QosProfile,
@@ -28,7 +28,7 @@ pub(super) struct Outlet {
     pub demand: Arc<AtomicBool>,
 }
 
-impl Outlet {
+impl TopicPublisher {
     pub fn open(graph: &Graph, topic: Topic, name: String, is_live: bool) -> Result<Self> {
         let qos = QosProfile::publisher_default()
             .reliability_reliable(if is_live { WhenFull::Fail } else { WhenFull::Wait(REPLAY_PATIENCE) })

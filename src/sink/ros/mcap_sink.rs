@@ -23,7 +23,7 @@ const SYNC_PERIOD: Duration = Duration::from_secs(1);
 const CHUNK_BYTES: u64 = 32 << 20;
 
 /// Every topic that `--ros2` would publish, logged at its frame's stamp.
-pub struct McapFile {
+pub struct McapSink {
     path: PathBuf,
     composer: Composer,
     topics: Vec<(Topic, String)>,
@@ -49,7 +49,7 @@ fn offered_qos(topic: Topic) -> String {
     )
 }
 
-impl McapFile {
+impl McapSink {
     /// Any file at `path` is replaced at the first frame, or at the end if none comes.
     pub fn create(path: &Path, composer: Composer, is_live: bool) -> Result<Self> {
         Ok(Self { path: path.into(), topics: composer.topics()?, composer, is_live, open: None, bytes: Vec::new() })
@@ -73,7 +73,7 @@ impl McapFile {
     }
 }
 
-impl Sink for McapFile {
+impl Sink for McapSink {
     fn needs(&self) -> Needs {
         Needs::Picture
     }

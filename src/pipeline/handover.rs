@@ -1,6 +1,6 @@
 //! The hand-over between two threads: full buffers go down a bounded channel, and empty ones return in a ring.
 //!
-//! A lane owns two buffers more than its channel holds. So once a send has gone through, the receiver has at most
+//! A handover owns two buffers more than its channel holds. So once a send has gone through, the receiver has at most
 //! one and the channel the rest but one: the sender never waits for an empty buffer, and nothing is allocated.
 
 use std::ops::Range;
@@ -30,7 +30,7 @@ pub(super) struct Outlet<T> {
     reading: Option<Box<T>>,
 }
 
-pub(super) fn lane<T: Default>(depth: usize, newest_wins: bool) -> (Inlet<T>, Outlet<T>) {
+pub(super) fn handover<T: Default>(depth: usize, newest_wins: bool) -> (Inlet<T>, Outlet<T>) {
     let (sender, receiver) = bounded(depth);
     let (mut returns, empty) = HeapRb::new(depth + 2).split();
     returns.push_iter(std::iter::repeat_with(Box::default).take(depth + 2));
@@ -42,7 +42,7 @@ pub(super) fn lane<T: Default>(depth: usize, newest_wins: bool) -> (Inlet<T>, Ou
 }
 
 impl<T> Inlet<T> {
-    /// How many buffers the lane owns.
+    /// How many buffers the handover owns.
     pub fn buffers(&self) -> usize {
         self.empty.capacity().get()
     }
@@ -122,7 +122,7 @@ mod tests {
 
     #[test]
     fn the_newest_wins_and_each_drop_is_counted() {
-        let (mut inlet, mut outlet) = lane(1, true);
+        let (mut inlet, mut outlet) = handover(1, true);
         (1..=5).for_each(|value| send(&mut inlet, value).unwrap());
         assert_eq!(outlet.receive(Duration::ZERO), Ok(Some(&mut 5)));
         assert_eq!(inlet.dropped, 4);
@@ -133,7 +133,7 @@ mod tests {
     #[test]
     fn under_contention_every_value_arrives_in_order_or_is_counted() {
         for newest_wins in [false, true] {
-            let (mut inlet, mut outlet) = lane(1, newest_wins);
+            let (mut inlet, mut outlet) = handover(1, newest_wins);
             let sender = std::thread::spawn(move || {
                 (0..50_000).for_each(|value| send(&mut inlet, value).unwrap());
                 inlet.dropped
