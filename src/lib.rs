@@ -28,6 +28,7 @@ pub mod cli;
 mod error;
 pub mod frame;
 pub mod geometry;
+mod guided;
 pub mod image_file;
 pub mod label;
 #[cfg(feature = "video")]
@@ -47,5 +48,6 @@ mod web;
 mod whole_file;
 
 pub use error::{Error, Result};
+pub use guided::GuidedModel;
 pub use road::{Estimate, Guidance, ModelSettings, RoadModel, State};
 pub use switches::LearningSwitches;

@@ -4,7 +4,6 @@ mod bench;
 mod calibrate;
 mod cameras;
 mod closing;
-mod driver;
 mod eval;
 mod fit;
 mod footage;

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use tracing::{info, warn};
 
-use super::driver::Driver;
 use super::input::{Input, Pace};
 use super::service::Service;
 use super::sinks::{OutputArgs, RosContext};
@@ -17,7 +16,7 @@ use crate::pipeline::{Node, NodeOptions};
 use crate::ros::{Graph, RosArguments};
 use crate::settings::Settings;
 use crate::source::{Looped, OnGraph, Paced, Source, SourceFormat};
-use crate::{Error, Result, web};
+use crate::{Error, GuidedModel, Result, web};
 
 /// Find the road in the frames of a camera, a video, images, a ROS 2 topic or bag, or the demo
 #[derive(Args)]
@@ -128,8 +127,12 @@ pub(super) fn run(arguments: &RunArgs, ros_words: &[String]) -> Result<Exit> {
     if arguments.list_inputs {
         return list(files_read);
     }
-    let mut driver = Driver::new(&settings, &input)?;
-    driver.stills = arguments.stills;
+    let mut model = GuidedModel::new(&settings)?;
+    if model.awaits_camera() && !input.is_ros() {
+        // Only ROS brings a camera with its frames, so this refuses the mount.
+        settings.mounted_model()?;
+    }
+    model.stills = arguments.stills;
     arguments.check_flags(&input)?;
     let outputs = arguments.outputs.claim(&input, files_read)?;
 
@@ -146,14 +149,14 @@ pub(super) fn run(arguments: &RunArgs, ros_words: &[String]) -> Result<Exit> {
         source = Box::new(Paced::new(source).up_to(arguments.frames));
     }
     let info = source.info();
-    match graph.clone().inspect(|graph| driver.switches = graph.learning.clone()) {
+    match graph.clone().inspect(|graph| model.switches = graph.learning.clone()) {
         // A bag has its own clock and odometry.
         _ if matches!(input, Input::Bag(_)) => {}
         Some(graph) if info.live => source = Box::new(OnGraph::new(source, graph)),
         _ if settings.ros2.odometry_topic.is_some() => warn!("odometry is followed only in a bag, or live with --ros2"),
         _ => {}
     }
-    let ros_context = RosContext { names: &ros.names, graph: graph.as_ref(), mount: driver.mount };
+    let ros_context = RosContext { names: &ros.names, graph: graph.as_ref(), mount: model.mount() };
     arguments.outputs.check_ros(&settings, &ros_context)?;
     let viewer = arguments.outputs.view.map(|address| web::serve(address, input.name(&arguments.source), &settings));
     let mut sinks = viewer.transpose()?.unwrap_or_default();
@@ -165,12 +168,12 @@ pub(super) fn run(arguments: &RunArgs, ros_words: &[String]) -> Result<Exit> {
         frame_limit: arguments.frames,
         upside_down: settings.source.upside_down,
         live: settings.live,
-        has_mount: driver.mount.is_some(),
+        has_mount: model.mount().is_some(),
         stop: terminal::stop_on_signals(),
     };
     let bar = terminal::progress_bar(info.frames.into_iter().chain(arguments.frames).min(), "frames");
     let mut service = Service::default();
-    let outcome = Node::start(source, driver, sinks, options)?.wait(|summary| {
+    let outcome = Node::start(source, model, sinks, options)?.wait(|summary| {
         bar.set_position(summary.frames + summary.dropped);
         service.report(summary);
         if summary.frames > 0 && outputs.earlier.is_only_a_summary() {

@@ -14,6 +14,7 @@ mod file;
 mod ground;
 mod lens;
 mod mount;
+mod precedence;
 mod rig;
 mod settings;
 mod survey;

@@ -11,29 +11,26 @@ use super::handover::{Inlet, Outlet};
 use super::{POLL_PERIOD, Shared};
 use crate::Result;
 use crate::frame::{Frame, FrameBuffer};
-use crate::road::{Estimate, RoadModel};
+use crate::road::{Estimate, Guidance, RoadModel};
 use crate::sink::Status;
 use crate::source::{Origin, Telemetry};
 
-/// What the perception thread runs: a [`RoadModel`], or a closure around one.
+/// What the perception thread runs: a [`RoadModel`], a [`GuidedModel`](crate::GuidedModel), or a closure around a model.
 pub trait Perception: Send {
-    /// Writes the estimate for the next frame, over some earlier one.
-    fn segment(&mut self, frame: &Frame, estimate: &mut Estimate) -> Result<()>;
-
-    /// Hears what came with the next frame, before that is segmented.
-    fn prepare(&mut self, _: &Telemetry) -> Result<()> {
-        Ok(())
-    }
+    /// Writes the estimate for the next frame, over some earlier one. `telemetry` is what came with the frame.
+    fn perceive(&mut self, frame: &Frame, telemetry: &Telemetry, estimate: &mut Estimate) -> Result<()>;
 }
 
+/// Where the source has odometry, it learns only while moving forward.
 impl Perception for RoadModel {
-    fn segment(&mut self, frame: &Frame, estimate: &mut Estimate) -> Result<()> {
-        RoadModel::segment(self, frame, estimate)
+    fn perceive(&mut self, frame: &Frame, telemetry: &Telemetry, estimate: &mut Estimate) -> Result<()> {
+        let guidance = Guidance { forward_speed_mps: telemetry.forward_speed_mps, ..Guidance::default() };
+        self.segment_guided(frame, &guidance, estimate)
     }
 }
 
 impl<F: FnMut(&Frame, &mut Estimate) -> Result<()> + Send> Perception for F {
-    fn segment(&mut self, frame: &Frame, estimate: &mut Estimate) -> Result<()> {
+    fn perceive(&mut self, frame: &Frame, _: &Telemetry, estimate: &mut Estimate) -> Result<()> {
         self(frame, estimate)
     }
 }
@@ -70,8 +67,7 @@ pub(super) fn run(
         handed_over_at.iter().for_each(|&at| predictor.record_arrival(at));
         let (started, result, frame) = (Instant::now(), inlet.slot(), capture.picture.frame());
         let Perceived { status, origin, estimate, picture, .. } = result;
-        perception.prepare(&capture.origin.telemetry)?;
-        trace_span!("segment").in_scope(|| perception.segment(&frame, estimate))?;
+        trace_span!("segment").in_scope(|| perception.perceive(&frame, &capture.origin.telemetry, estimate))?;
         *status = Status {
             state: estimate.state,
             blindness: estimate.blindness,

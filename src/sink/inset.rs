@@ -5,8 +5,9 @@ use opencv::core::{Point, Vec3b, Vector};
 use opencv::imgproc::{self, LINE_8, LINE_AA};
 use opencv::prelude::*;
 
+use super::map_colours::cell_colour;
 use super::pen::{Canvas, label, scalar};
-use crate::geometry::{Cell, Ground};
+use crate::geometry::Ground;
 
 const CORRIDOR: [u8; 3] = [255, 255, 255];
 const MARK: [u8; 3] = [110, 116, 128];
@@ -23,11 +24,7 @@ pub(super) fn draw(canvas: &mut Canvas, ground: &Ground) -> opencv::Result<()> {
     for (x, y) in (0..height).flat_map(|y| (0..width).map(move |x| (x, y))) {
         let point =
             Point2::new(far_left.x - (f64::from(y) + 0.5) / px_per_m, far_left.y - (f64::from(x) + 0.5) / px_per_m);
-        *canvas.at_2d_mut(y, left + x)? = Vec3b::from(match ground.at(&point) {
-            Cell::Unknown => [38, 41, 48],
-            Cell::Drivable => [36, 170, 98],
-            Cell::NotDrivable => [226, 84, 70],
-        });
+        *canvas.at_2d_mut(y, left + x)? = Vec3b::from(cell_colour(ground.at(&point)));
     }
     for y in (1..5).map(|fifth| height * fifth / 5) {
         imgproc::line(canvas, Point::new(left, y), Point::new(left + width / 12, y), scalar(MARK), 1, LINE_8, 0)?;

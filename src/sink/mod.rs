@@ -8,6 +8,8 @@ mod encoder;
 mod images;
 #[cfg(all(feature = "video", feature = "opencv"))]
 mod inset;
+#[cfg(all(feature = "video", feature = "opencv"))]
+pub(crate) mod map_colours;
 #[cfg(target_os = "linux")]
 mod newest;
 #[cfg(all(feature = "video", feature = "opencv"))]

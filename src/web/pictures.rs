@@ -5,10 +5,11 @@ use base64::prelude::BASE64_STANDARD;
 use serde::Serialize;
 
 use crate::frame::{FrameBuffer, GreyImage, Size, nearest_pixel};
-use crate::geometry::Ground;
+use crate::geometry::{Cell, Ground};
 use crate::image_file::encode_png;
 use crate::libav::JpegEncoder;
 use crate::road::{CellSet, GRID, Swatch};
+use crate::sink::map_colours::cell_colour;
 use crate::{Estimate, Result};
 
 /// The longer side of the picture and the mask, and of the probability, which has less detail.
@@ -17,8 +18,8 @@ const PROBABILITY_SIDE: usize = 256;
 const CLEAR: [u8; 4] = [0; 4];
 const ROAD: [u8; 4] = [30, 230, 120, 100];
 const OWN_VEHICLE: [u8; 4] = [200, 120, 255, 120];
-/// In the order of [`crate::geometry::Cell`].
-const CELLS: [[u8; 4]; 3] = [[38, 41, 48, 255], [36, 170, 98, 255], [226, 84, 70, 255]];
+/// In the order of their values, which index the map's palette.
+const CELLS: [Cell; 3] = [Cell::Unknown, Cell::Drivable, Cell::NotDrivable];
 
 /// Each picture is a `data:` address.
 #[derive(Clone, Serialize)]
@@ -83,8 +84,9 @@ fn outline(cells: &CellSet) -> String {
 fn map(ground: &Ground) -> Map {
     let ([along, across], clearance) = (ground.grid_size, &ground.clearance);
     let (width_m, corridor) = (across as f64 * ground.cell_m, clearance.corridor);
+    let palette = CELLS.map(cell_colour).map(|[red, green, blue]| [red, green, blue, 255]);
     Map {
-        picture: png([across, along], &CELLS, |x, y| ground.cells[(across - 1 - x) * along + along - 1 - y] as u8),
+        picture: png([across, along], &palette, |x, y| ground.cells[(across - 1 - x) * along + along - 1 - y] as u8),
         length_m: along as f64 * ground.cell_m,
         width_m,
         corridor_m: [

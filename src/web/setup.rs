@@ -71,16 +71,13 @@ impl Edit {
             let own = &mut settings.model.own_vehicle;
             (own.polygon_fraction, own.mask_image, own.mask_cells) = (corners.clone(), None, None);
         }
-        let sources_camera = snapshot.camera.filter(|_| !settings.calibration.is_given());
+        let sources_camera = settings.calibration.accept_source_camera(snapshot.camera);
         let is_calibrated = settings.calibration.file.is_some() || sources_camera.is_some();
         if !is_calibrated {
             settings.calibration.field_of_view_deg = self.field_of_view_deg.or(settings.calibration.field_of_view_deg);
         }
         settings.calibration.check()?;
-        let camera = match settings.calibration.is_given() {
-            true => Some(settings.calibration.intrinsics(snapshot.status.raster())?),
-            false => sources_camera.map(|camera| camera.scaled_to(snapshot.status.raster())).transpose()?,
-        };
+        let camera = settings.calibration.camera_for(snapshot.status.raster(), snapshot.camera)?;
         // A KITTI file has a mount of its own.
         let running_mount = running.mount.or(running.mounted_model().ok().and_then(|model| Some(model.rig?.mount)));
         let mount = self.mount(running_mount, camera.as_ref())?;

@@ -2,9 +2,13 @@
 //!
 //! The property tests and the fuzzer share it.
 
+#[path = "cdr.rs"]
+mod cdr;
+
 use std::io::Cursor;
 use std::path::Path;
 
+use cdr::{Cdr, Logged, mcap_file};
 use roadseg::frame::{FrameBuffer, GreyImage, PixelFormat, Size};
 use roadseg::geometry::{CalibrationSettings, read_calibration};
 use roadseg::ros::RosArguments;
@@ -161,58 +165,31 @@ fn labels(folder: &Path, bytes: &[u8]) -> bool {
     is_read
 }
 
-/// Little-endian CDR of numbers and byte strings.
-#[derive(Clone)]
-struct Cdr(Vec<u8>);
-
-impl Cdr {
-    fn number(mut self, number: usize) -> Self {
-        self.0.resize(self.0.len().next_multiple_of(4), 0);
-        self.0.extend((number as u32).to_le_bytes());
-        self
-    }
-
-    fn bytes(self, bytes: &[u8]) -> Self {
-        Self([&self.number(bytes.len()).0, bytes].concat())
-    }
-}
-
 fn messages() -> Vec<Vec<u8>> {
-    let header = Cdr(vec![0, 1, 0, 0]).number(5).number(0).bytes(b"camera\0");
+    let header = Cdr::header(5_000_000_000);
     let raw = |(encoding, step, rows): (&str, usize, usize)| {
-        let mut named = header.clone().number(32).number(32).bytes(format!("{encoding}\0").as_bytes());
-        named.0.push(0);
-        named.number(step).bytes(&vec![99; rows * step]).0
+        header.clone().image([32, 32], encoding, step, &vec![99; rows * step])
     };
     let packed = [("mono8", 33), ("yuv422", 64), ("bgra8", 128), ("bayer_rggb8", 32), ("bayer_gbrg16", 66)];
     let planar = [("nv12", 34, 48), ("nv21", 48, 32), ("nv24", 32, 96)];
     let raws =
         packed.map(|(encoding, step)| (encoding, step, 32)).into_iter().chain(planar).map(raw).collect::<Vec<_>>();
     let mosaic = header.clone().bytes(b"bayer_bggr8; jpeg compressed\0").bytes(&picture(image::ImageFormat::Jpeg));
-    let mut info = header.number(32).number(32).bytes(b"plumb_bob\0").number(5).number(0);
-    info.0.truncate((info.0.len() - 4) / 8 * 8 + 4);
-    let numbers =
-        [[0.1, 0.0, 0.0, 0.0, 0.0].as_slice(), &[30.0, 0.0, 16.0, 0.0, 30.0, 16.0, 0.0, 0.0, 1.0], &[0.0f64; 25]]
-            .concat();
-    info.0.extend(numbers.iter().flat_map(|number| number.to_le_bytes()));
-    raws.into_iter().chain([mosaic.0, info.0]).collect()
+    raws.into_iter().chain([mosaic.0, header.camera_info([32, 32], 30.0, 0.1)]).collect()
 }
 
-const TOPICS: [(&str, &str); 3] =
-    [("/image", "Image"), ("/image/compressed", "CompressedImage"), ("/camera_info", "CameraInfo")];
+const TOPICS: [(&str, &str); 3] = [
+    ("/image", "sensor_msgs/msg/Image"),
+    ("/image/compressed", "sensor_msgs/msg/CompressedImage"),
+    ("/camera_info", "sensor_msgs/msg/CameraInfo"),
+];
 
 /// The message as each of the three types.
 fn mcap_of(message: &[u8], has_chunks: bool) -> Vec<u8> {
-    let options = mcap::WriteOptions::new().compression(None).use_chunks(has_chunks).calculate_chunk_crcs(false);
-    let mut writer = options.create(Cursor::new(Vec::new())).unwrap();
-    for (topic, kind) in TOPICS {
-        let schema = writer.add_schema(&format!("sensor_msgs/msg/{kind}"), "ros2msg", &[]).unwrap();
-        let channel_id = writer.add_channel(schema, topic, "cdr", &Default::default()).unwrap();
-        let header = mcap::records::MessageHeader { channel_id, sequence: 0, log_time: 1, publish_time: 1 };
-        writer.write_to_known_channel(&header, message).unwrap();
-    }
-    writer.finish().unwrap();
-    writer.into_inner().into_inner()
+    mcap_file(
+        TOPICS.map(|(topic, type_name)| Logged { topic, type_name, time_ns: 1, bytes: message.into() }),
+        has_chunks,
+    )
 }
 
 fn bag(path: &Path) -> bool {

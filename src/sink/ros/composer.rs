@@ -26,8 +26,9 @@ pub struct Composer {
     mount: Option<Mount>,
     top_speed_mps: f64,
     longest_range_m: f64,
-    /// The settings' camera, for the last size of frame.
-    camera: Option<(Raster, Option<Intrinsics>)>,
+    /// Kept until the frames' shape or the source's camera changes, since finding it may read a file.
+    camera: Option<Intrinsics>,
+    camera_asked: Option<(Raster, Option<Intrinsics>)>,
     diagnosed: Option<(Stamp, State)>,
     has_sent_transforms: bool,
     painter: Painter,
@@ -56,6 +57,7 @@ impl Composer {
             top_speed_mps: vehicle.top_speed_mps,
             longest_range_m: ground.length_m,
             camera: None,
+            camera_asked: None,
             diagnosed: None,
             has_sent_transforms: false,
             painter: Painter::default(),
@@ -105,15 +107,13 @@ impl Composer {
             .unwrap_or_else(|| self.own_frame("optical"))
     }
 
-    /// The settings' camera comes before the source's, as it does for the model.
     fn camera(&mut self, publication: &Publication) -> Option<Intrinsics> {
         let raster = publication.status.raster();
-        if self.camera.is_none_or(|(known, _)| known != raster) {
-            self.camera = Some((raster, self.calibration.intrinsics(raster).ok()));
+        let offered = self.calibration.accept_source_camera(publication.origin.telemetry.camera);
+        if self.camera_asked.replace((raster, offered)) != Some((raster, offered)) {
+            self.camera = self.calibration.camera_for(raster, offered).ok().flatten();
         }
         self.camera
-            .and_then(|(_, camera)| camera)
-            .or_else(|| publication.origin.telemetry.camera?.scaled_to(raster).ok())
     }
 
     /// With no frame there are no pictures; with no sight, no scans, since Nav2 takes any scan as a sign of life.
