@@ -12,7 +12,8 @@ use crate::{Error, Result};
 
 /// One parameter, from `-p` or from a file.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Parameter {
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
+pub(crate) struct Parameter {
     /// Its name, with dots between the levels.
     pub name: String,
     /// Its value.
@@ -27,7 +28,7 @@ pub struct RosArguments {
     /// The names after remapping.
     pub names: Names,
     /// In the order given, so that the last of a name wins.
-    pub parameters: Vec<Parameter>,
+    pub(crate) parameters: Vec<Parameter>,
     /// The parameter files that were read.
     pub files: Vec<PathBuf>,
     /// Whether time comes from `/clock`.

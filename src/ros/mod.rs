@@ -26,12 +26,10 @@ mod speedometer;
 #[cfg(feature = "ros2")]
 mod spinner;
 
+#[cfg(feature = "cli")]
+pub(crate) use arguments::Parameter;
 pub use settings::RosSettings;
 #[cfg(feature = "ros2")]
-pub use {
-    arguments::{Parameter, RosArguments},
-    graph::Graph,
-    names::Names,
-};
+pub use {arguments::RosArguments, graph::Graph, names::Names};
 #[cfg(feature = "ros2")]
 pub(crate) use {graph::Queue, speedometer::Speedometer};

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 const SYNC_PERIOD: Duration = Duration::from_secs(1);
 
 /// A file that a flush brings to the disk once a second, so that a power cut loses no more than that.
-pub struct Durable {
+pub(crate) struct Durable {
     file: File,
     synced_at: Option<Instant>,
 }

@@ -2,6 +2,7 @@
 
 #[cfg(all(feature = "video", feature = "opencv"))]
 mod drawing;
+#[cfg(feature = "video")]
 mod durable;
 #[cfg(feature = "video")]
 mod encoder;
@@ -10,7 +11,7 @@ mod images;
 mod inset;
 #[cfg(all(feature = "video", feature = "opencv"))]
 pub(crate) mod map_colours;
-#[cfg(target_os = "linux")]
+#[cfg(feature = "cli")]
 mod newest;
 #[cfg(all(feature = "video", feature = "opencv"))]
 mod overlay;
@@ -28,10 +29,11 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-pub use durable::Durable;
+#[cfg(feature = "video")]
+pub(crate) use durable::Durable;
 pub use images::{ImageFolder, Layer};
-#[cfg(target_os = "linux")]
-pub use newest::Newest;
+#[cfg(feature = "cli")]
+pub(crate) use newest::Newest;
 #[cfg(all(feature = "video", feature = "opencv"))]
 pub use overlay::Overlay;
 #[cfg(feature = "video")]

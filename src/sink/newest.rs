@@ -7,7 +7,7 @@ use super::{Needs, Publication, Sink};
 use crate::Result;
 
 /// Keeps a live sink's results from queueing in the kernel: the next is written only once the last has been read.
-pub struct Newest<S> {
+pub(crate) struct Newest<S> {
     sink: S,
     pipe: File,
     /// The `ioctl` that counts its unread bytes.

@@ -36,12 +36,18 @@ use arrayvec::ArrayString;
 use serde::Serialize;
 
 #[cfg(feature = "camera")]
-pub use camera::{BufferLayout, BufferUnpacker, Camera, CameraListing, Mode, list_cameras};
+#[doc(hidden)]
+pub use camera::{BufferLayout, BufferUnpacker};
+#[cfg(feature = "camera")]
+pub use camera::{Camera, CameraListing, Mode, list_cameras};
 pub use demo::Demo;
 pub use images::Images;
+#[doc(hidden)]
 pub use looped::Looped;
 pub use paced::Paced;
 pub use reopening::Reopening;
+#[cfg(feature = "cli")]
+pub(crate) use rtsp::redact_address;
 pub use settings::{CameraSettings, GrabKind, SourceFormat, SourceSettings};
 #[cfg(feature = "ros2")]
 pub use {
@@ -51,7 +57,7 @@ pub use {
 #[cfg(feature = "video")]
 pub use {
     pipe::{Pipe, RawLayout},
-    rtsp::{Rtsp, redact_address},
+    rtsp::Rtsp,
     video::{Video, VideoOptions},
 };
 
@@ -135,7 +141,7 @@ pub struct Telemetry {
     /// The camera that took the upright picture.
     pub camera: Option<Intrinsics>,
     /// The name of its optical frame in ROS; empty if there is none.
-    pub optical_frame: ArrayString<128>,
+    pub(crate) optical_frame: ArrayString<128>,
     /// The vehicle's speed, negative in reverse.
     pub forward_speed_mps: Option<f32>,
 }

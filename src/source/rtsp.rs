@@ -20,7 +20,7 @@ const MOST_LAG_S: f64 = 0.5;
 const CLOCK_DRIFT: f64 = 0.01;
 
 /// An address without its user, password, path and query, any of which may hold a secret.
-pub fn redact_address(address: &str) -> String {
+pub(crate) fn redact_address(address: &str) -> String {
     let (scheme, rest) = address.split_once("://").unwrap_or(("", address));
     // A password may hold an unescaped @ or /, so with several readings of the address, no host is shown.
     let (authority, path) = rest.split_once(['/', '?', '#']).unwrap_or((rest, ""));
