@@ -40,7 +40,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     ];
     for (model, kind, context) in [
         ("full", ModelKind::Full, true),
-        ("full without context", ModelKind::Full, false),
+        ("full without the network", ModelKind::Full, false),
         ("stanley", ModelKind::Stanley, true),
     ] {
         // Every format on the best instruction set, and YUYV on the others.
@@ -54,7 +54,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     }
 
     let mounted = Settings::parse("calibration.field_of_view_deg = 60\nmount = { height_m = 1.3, pitch_deg = 0 }")?;
-    steps.push(("full with ground outputs, yuyv".into(), segmenting(RoadModel::new(&mounted.mounted_model()?)?, yuyv)));
+    steps.push((
+        "full with motion and the map, yuyv".into(),
+        segmenting(RoadModel::new(&mounted.mounted_model()?)?, yuyv),
+    ));
 
     let mut times = vec![Durations::default(); steps.len()];
     let frames = footage.iter().map(Vec::len).min().unwrap_or(0);

@@ -10,6 +10,7 @@ use crate::geometry::{Intrinsics, Mount, Rig};
 use crate::pipeline::Perception;
 use crate::settings::Settings;
 use crate::source::Telemetry;
+use crate::switches::SwitchStates;
 use crate::{Estimate, LearningSwitches, Result, RoadModel};
 
 /// A camera whose matrix moves by less than this share is the same one, and the model goes on.
@@ -80,11 +81,19 @@ impl GuidedModel {
         Ok(())
     }
 
-    fn follow_switches(&mut self) {
-        if self.switches.must_reset.swap(false, Relaxed) {
+    /// Obeys its own switches, and those that a recording kept.
+    fn follow_switches(&mut self, recorded: SwitchStates) -> SwitchStates {
+        let was_reset = self.switches.must_reset.swap(false, Relaxed) || recorded.was_reset;
+        let is_paused = self.switches.is_paused.load(Relaxed) || recorded.is_paused;
+        if was_reset {
             self.model.reset_learning();
         }
-        if self.switches.is_paused.load(Relaxed) { self.model.pause_learning() } else { self.model.resume_learning() }
+        if is_paused {
+            self.model.pause_learning()
+        } else {
+            self.model.resume_learning()
+        }
+        SwitchStates { is_paused, was_reset }
     }
 }
 
@@ -95,7 +104,7 @@ fn is_same(a: &Intrinsics, b: &Intrinsics) -> bool {
 impl Perception for GuidedModel {
     fn perceive(&mut self, frame: &Frame, telemetry: &Telemetry, estimate: &mut Estimate) -> Result<()> {
         self.follow_camera(telemetry.camera)?;
-        self.follow_switches();
+        estimate.switches = self.follow_switches(telemetry.switches);
         if self.stills {
             self.model.reset();
         }

@@ -28,6 +28,8 @@ pub mod cli;
 mod error;
 pub mod frame;
 pub mod geometry;
+mod grid;
+mod ground;
 mod guided;
 pub mod image_file;
 pub mod label;
@@ -43,6 +45,7 @@ pub mod source;
 mod switches;
 mod text;
 pub mod train;
+mod vector;
 #[cfg(feature = "cli")]
 mod web;
 mod whole_file;

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use tracing::warn;
 
 use crate::frame::nearest_pixel;
 use crate::geometry::{CalibrationSettings, GroundSettings, Mount, Rig, VehicleSettings};
@@ -65,16 +64,7 @@ impl Settings {
     pub fn load(path: &Path) -> Result<Self> {
         let text = read_text(path).map_err(|cause| Error::Usage(cause.to_string()));
         let loaded = text.and_then(|text| Self::parse_in(&text, path.parent().unwrap_or(path)));
-        let checked = loaded.and_then(|settings| {
-            if settings.model.adaptation.is_some() && settings.model.adapted_weights()?.is_none() {
-                warn!(
-                    "{} adapts other weights than this roadseg has, so only its settings apply; run `roadseg fit` again",
-                    path.display()
-                );
-            }
-            Ok(settings)
-        });
-        checked.map_err(|cause| Error::Usage(format!("settings file {}: {cause}", path.display())))
+        loaded.map_err(|cause| Error::Usage(format!("settings file {}: {cause}", path.display())))
     }
 
     /// Writes [`Settings::to_toml`] to a file. Files beside it are named relative to it, so the folder can move.

@@ -10,3 +10,10 @@ pub struct LearningSwitches {
     /// Set by `reset_learning`, and cleared by whoever resets the model.
     pub must_reset: AtomicBool,
 }
+
+/// What the switches said at one frame.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct SwitchStates {
+    pub is_paused: bool,
+    pub was_reset: bool,
+}

@@ -9,12 +9,13 @@ use std::time::Duration;
 
 use cdr::{Cdr, Logged, mcap_file};
 use roadseg::frame::{FrameBuffer, GreyImage, Size};
+use roadseg::geometry::Motion;
 use roadseg::pipeline::{Node, NodeOptions, Perception};
 use roadseg::road::Swatch;
 use roadseg::scene::Scene;
 use roadseg::settings::Settings;
-use roadseg::sink::{Publication, Sink};
-use roadseg::source::{Bag, BagFiles, Capture, Reading, Source};
+use roadseg::sink::{Publication, Recording, RecordingOptions, Sink};
+use roadseg::source::{Bag, BagFiles, Capture, Reading, Source, Video};
 use roadseg::{Estimate, GuidedModel, ModelSettings, Result, RoadModel};
 use tempfile::NamedTempFile;
 
@@ -31,7 +32,12 @@ fn drive(speed_mps: f64) -> NamedTempFile {
         let time_ns = (number + 1) * PERIOD.as_nanos() as u64;
         let header = || Cdr::header(time_ns);
         // A pose and its covariance, then a twist and its own.
-        let odometry = header().bytes(b"base_link\0").reals(&[0.0; 43]).reals(&[speed_mps]).reals(&[0.0; 41]).0;
+        let odometry = header()
+            .bytes(b"base_link\0")
+            .reals(&[0.0; 43])
+            .reals(&[speed_mps, 0.0, 0.0, 0.0, 0.0, 0.01])
+            .reals(&[0.0; 36])
+            .0;
         let (info, image) =
             (header().camera_info(SIZE, focal_px, 0.0), header().image(SIZE, "rgb8", 3 * width, picture.bytes()));
         [
@@ -54,7 +60,9 @@ fn open(file: &NamedTempFile) -> Bag {
     Bag::open(BagFiles::find(file.path()).unwrap().unwrap(), None, Some("/odom"), None).unwrap()
 }
 
+#[derive(Debug, PartialEq)]
 struct Seen {
+    motion: Motion,
     road_colours: Vec<Swatch>,
     range_m: Option<f64>,
 }
@@ -64,7 +72,7 @@ struct Witness(Sender<Seen>);
 impl Sink for Witness {
     fn write(&mut self, Publication { estimate, status, .. }: &Publication) -> Result<()> {
         let range_m = status.clearance.map(|clearance| clearance.range_m);
-        self.0.send(Seen { road_colours: estimate.palette.road().into(), range_m }).unwrap();
+        self.0.send(Seen { motion: status.motion, road_colours: estimate.palette.road().into(), range_m }).unwrap();
         Ok(())
     }
 }
@@ -139,4 +147,28 @@ fn a_bag_skips_whole_frames_and_never_past_its_end() {
     assert_eq!(next(&mut bag), Some((8, Some(4.0))));
     assert_eq!(bag.skip(100 * PERIOD), 3);
     assert_eq!(next(&mut bag), None);
+}
+
+#[test]
+fn a_recording_replays_with_the_odometry_the_camera_and_the_switches_of_its_run() {
+    let (bag, recorded) = (drive(4.0), NamedTempFile::with_suffix(".mkv").unwrap());
+    let mounted = || guided("mount = { height_m = 1.5, pitch_deg = 5 }");
+    let run = |source: Box<dyn Source>, model: GuidedModel, mut sinks: Vec<Box<dyn Sink>>| {
+        let (sender, seen) = channel();
+        sinks.push(Box::new(Witness(sender)));
+        let node = Node::start(source, model, sinks, NodeOptions::default()).unwrap();
+        node.wait(|summary| assert!(summary.elapsed < Duration::from_secs(60))).unwrap();
+        seen.try_iter().collect::<Vec<_>>()
+    };
+    let (paused, options) = (mounted(), RecordingOptions { period: PERIOD, lossless: true, upside_down: false });
+    paused.switches.is_paused.store(true, Relaxed);
+    let live = run(Box::new(open(&bag)), paused, vec![Box::new(Recording::new(recorded.path(), options))]);
+    let Motion { speed_mps, yaw_rate_dps, .. } = live[3].motion;
+    assert!(
+        speed_mps == Some(4.0) && (yaw_rate_dps.unwrap() - 0.573).abs() < 0.001 && live[3].range_m > Some(5.0),
+        "{:?}",
+        live[3]
+    );
+    assert_eq!(run(Box::new(Video::open(recorded.path(), 10.0).unwrap()), mounted(), Vec::new()), live);
+    assert_ne!(run(Box::new(open(&bag)), mounted(), Vec::new()), live);
 }

@@ -15,11 +15,22 @@ use rand_distr::StandardNormal;
 use roadseg::frame::{Frame, GreyImage, PixelFormat, Size, Stamp};
 use roadseg::pipeline::Durations;
 use roadseg::train::Tally;
-use roadseg::train::workbench::{day_weights, reduce_to_planes};
+use roadseg::train::workbench::reduce_to_planes;
 use roadseg::{Estimate, ModelSettings, RoadModel};
 
-/// The electrons that white gives a pixel, and how bright the camera's gain then makes white, of 255.
-const LIGHTS: [(&str, f32, f32); 3] = [("Dusk", 400.0, 140.0), ("Night", 60.0, 90.0), ("Deep night", 15.0, 60.0)];
+struct Light {
+    name: &'static str,
+    /// What white gives a pixel.
+    electrons: f32,
+    /// How bright the camera's gain then makes white, of 255.
+    white: f32,
+}
+
+const LIGHTS: [Light; 3] = [
+    Light { name: "Dusk", electrons: 400.0, white: 140.0 },
+    Light { name: "Night", electrons: 60.0, white: 90.0 },
+    Light { name: "Deep night", electrons: 15.0, white: 60.0 },
+];
 const READ_NOISE_ELECTRONS: f32 = 2.0;
 const GAMMA: f32 = 2.2;
 const FINE: Size = Size::fixed(256, 160);
@@ -54,8 +65,8 @@ fn blur(plane: &DMatrix<f32>) -> DMatrix<f32> {
 
 #[derive(Default)]
 struct Row {
-    /// For the day's weights alone and for the shipped model, one for each set.
-    tallies: [Vec<Tally>; 2],
+    /// One for each set.
+    tallies: Vec<Tally>,
     squared_error: f32,
     blind: usize,
     time: Durations,
@@ -64,15 +75,12 @@ struct Row {
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (fit, check) = (sets::read("fit", 40)?, sets::read("check", usize::MAX)?);
     let settings = ModelSettings::default();
-    let mut models = [
-        RoadModel::new(&ModelSettings { weights: Some(day_weights()), ..settings.clone() })?,
-        RoadModel::new(&settings)?,
-    ];
+    let mut model = RoadModel::new(&settings)?;
     let (mut estimate, mut mask) = (Estimate::default(), GreyImage::default());
     let (random, frames) = (&mut Xoshiro256PlusPlus::seed_from_u64(1), check.iter().flatten().count());
-    println!("| Light | Denoising | PSNR, dB | Mean IoU | Worst leak | IoU, day weights | Leak | Blind | Frame time |");
-    println!("|---|---|--:|--:|--:|--:|--:|--:|--:|");
-    for (light, electrons, white) in LIGHTS {
+    println!("| Light | Denoising | PSNR, dB | Mean IoU | Worst leak | Blind | Frame time |");
+    println!("|---|---|--:|--:|--:|--:|--:|");
+    for Light { name: light, electrons, white } in LIGHTS {
         let dim = |frame: &sets::Labelled| {
             DMatrix::from_iterator(
                 256,
@@ -84,7 +92,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let names = ["None", "Blur, 3×3", "EPLL, one sparse pass", "EPLL"];
         let (mut rows, mut model_time) = (names.map(|_| Row::default()), Durations::default());
         for set in &check {
-            rows.iter_mut().flat_map(|row| &mut row.tallies).for_each(|tallies| tallies.push(Tally::default()));
+            rows.iter_mut().for_each(|row| row.tallies.push(Tally::default()));
             for sets::Labelled { picture, labels } in set {
                 let reduce = |picture: RgbImage| {
                     Frame::packed(PixelFormat::Rgb, labels.size(), &picture, Stamp(0))
@@ -109,31 +117,27 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
                     let bytes: Vec<_> = planes.iter().flatten().map(|level| (level + 0.5) as u8).collect();
                     let mut frame = Frame::packed(PixelFormat::Yuv420, FINE, &bytes, Stamp(0))?;
                     frame.colour.full_range = true;
-                    for (model, tallies) in models.iter_mut().zip(&mut row.tallies) {
-                        let started = Instant::now();
-                        model.reset();
-                        model.segment(&frame, &mut estimate)?;
-                        model_time.record(started.elapsed());
-                        estimate.probability_at(labels.size(), &mut mask);
-                        let least = 255.0 * settings.threshold_probability;
-                        mask.reshape(labels.size())
-                            .iter_mut()
-                            .for_each(|level| *level = if f32::from(*level) > least { 255 } else { 0 });
-                        tallies.last_mut().ok_or("no set")?.add(&mask, labels);
-                    }
+                    let started = Instant::now();
+                    model.reset();
+                    model.segment(&frame, &mut estimate)?;
+                    model_time.record(started.elapsed());
+                    estimate.probability_at(labels.size(), &mut mask);
+                    let least = 255.0 * settings.threshold_probability;
+                    mask.reshape(labels.size())
+                        .iter_mut()
+                        .for_each(|level| *level = if f32::from(*level) > least { 255 } else { 0 });
+                    row.tallies.last_mut().ok_or("no set")?.add(&mask, labels);
                     row.blind += usize::from(estimate.blindness.is_some());
                 }
             }
         }
         for (name, Row { tallies, squared_error, blind, time }) in names.iter().zip(rows) {
-            let [by_day, shipped] = tallies.map(|tallies| {
-                let iou = tallies.iter().filter_map(|tally| tally.figures().iou).sum::<f64>() / tallies.len() as f64;
-                format!("{iou:.3} | {:.3}", tallies.iter().filter_map(|tally| tally.figures().leak).fold(0.0, f64::max))
-            });
+            let iou = tallies.iter().filter_map(|tally| tally.figures().iou).sum::<f64>() / tallies.len() as f64;
+            let leak = tallies.iter().filter_map(|tally| tally.figures().leak).fold(0.0, f64::max);
             let psnr = 10.0 * (255.0 * 255.0 / squared_error).log10();
             let times = 1.0 + time.percentiles().p50 / model_time.percentiles().p50;
             println!(
-                "| {light} | {name} | {psnr:.1} | {shipped} | {by_day} | {}% | {times:.1} |",
+                "| {light} | {name} | {psnr:.1} | {iou:.3} | {leak:.3} | {}% | {times:.1} |",
                 100 * blind / frames
             );
         }

@@ -40,7 +40,7 @@ complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l format -d 'Forma
 complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l topic -d 'The image topic of a bag that has several' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l track -d 'The video track of a file or stream that has several, counted from 0 [default: the first]' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l config -d 'Settings file (TOML); flags override it' -r -F
-complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l model -d 'The road model' -r -f -a "full\t'Road and not-road mixtures, with fused cues and context'
+complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l model -d 'The road model' -r -f -a "full\t'A small network vouches for the road, and online mixtures learn from it'
 stanley\t'The 2005 method: whatever has the colour of the patch ahead'"
 complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l fps -d 'Frames per second to ask of a camera, or to assume of a source that has no rate [default: 30]' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l calibration -d 'Camera file: ROS, OpenCV, Kalibr or KITTI. With a [mount] in the settings, it gives metres' -r -F
@@ -69,7 +69,7 @@ complete -c roadseg -n "__fish_roadseg_using_subcommand run" -s h -l help -d 'Pr
 complete -c roadseg -n "__fish_roadseg_using_subcommand eval" -l worst -d 'Folder for pictures of each set\'s worst frames: missed road is blue, false road red' -r -F
 complete -c roadseg -n "__fish_roadseg_using_subcommand eval" -l worst-count -d 'How many of the worst frames to keep for each set' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand eval" -l config -d 'Settings file (TOML); flags override it' -r -F
-complete -c roadseg -n "__fish_roadseg_using_subcommand eval" -l model -d 'The road model' -r -f -a "full\t'Road and not-road mixtures, with fused cues and context'
+complete -c roadseg -n "__fish_roadseg_using_subcommand eval" -l model -d 'The road model' -r -f -a "full\t'A small network vouches for the road, and online mixtures learn from it'
 stanley\t'The 2005 method: whatever has the colour of the patch ahead'"
 complete -c roadseg -n "__fish_roadseg_using_subcommand eval" -l fps -d 'Frames per second to ask of a camera, or to assume of a source that has no rate [default: 30]' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand eval" -l calibration -d 'Camera file: ROS, OpenCV, Kalibr or KITTI. With a [mount] in the settings, it gives metres' -r -F
@@ -87,10 +87,10 @@ complete -c roadseg -n "__fish_roadseg_using_subcommand eval" -l overwrite -d 'R
 complete -c roadseg -n "__fish_roadseg_using_subcommand eval" -s v -l verbose -d 'Say more on standard error; twice, also the time of each stage of each frame'
 complete -c roadseg -n "__fish_roadseg_using_subcommand eval" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l out -d 'The settings file to write, with the weights in it' -r -F
-complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l steps -d 'From scratch, the steps of sixteen examples' -r
+complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l steps -d 'From scratch, the steps of 32 examples. If it is stopped, the same command goes on from FILE.checkpoint' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l seed -d 'Seed for every random choice' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l config -d 'Settings file (TOML); flags override it' -r -F
-complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l model -d 'The road model' -r -f -a "full\t'Road and not-road mixtures, with fused cues and context'
+complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l model -d 'The road model' -r -f -a "full\t'A small network vouches for the road, and online mixtures learn from it'
 stanley\t'The 2005 method: whatever has the colour of the patch ahead'"
 complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l fps -d 'Frames per second to ask of a camera, or to assume of a source that has no rate [default: 30]' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l calibration -d 'Camera file: ROS, OpenCV, Kalibr or KITTI. With a [mount] in the settings, it gives metres' -r -F
@@ -120,7 +120,7 @@ complete -c roadseg -n "__fish_roadseg_using_subcommand bench" -l budget-ms -d '
 complete -c roadseg -n "__fish_roadseg_using_subcommand bench" -l topic -d 'The image topic of a bag that has several' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand bench" -l track -d 'The video track of a file or stream that has several, counted from 0 [default: the first]' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand bench" -l config -d 'Settings file (TOML); flags override it' -r -F
-complete -c roadseg -n "__fish_roadseg_using_subcommand bench" -l model -d 'The road model' -r -f -a "full\t'Road and not-road mixtures, with fused cues and context'
+complete -c roadseg -n "__fish_roadseg_using_subcommand bench" -l model -d 'The road model' -r -f -a "full\t'A small network vouches for the road, and online mixtures learn from it'
 stanley\t'The 2005 method: whatever has the colour of the patch ahead'"
 complete -c roadseg -n "__fish_roadseg_using_subcommand bench" -l fps -d 'Frames per second to ask of a camera, or to assume of a source that has no rate [default: 30]' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand bench" -l calibration -d 'Camera file: ROS, OpenCV, Kalibr or KITTI. With a [mount] in the settings, it gives metres' -r -F
@@ -141,7 +141,7 @@ complete -c roadseg -n "__fish_roadseg_using_subcommand calibrate" -l size -d 'S
 complete -c roadseg -n "__fish_roadseg_using_subcommand calibrate" -l topic -d 'The image topic of a bag that has several' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand calibrate" -l track -d 'The video track of a file or stream that has several, counted from 0 [default: the first]' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand calibrate" -l config -d 'Settings file (TOML); flags override it' -r -F
-complete -c roadseg -n "__fish_roadseg_using_subcommand calibrate" -l model -d 'The road model' -r -f -a "full\t'Road and not-road mixtures, with fused cues and context'
+complete -c roadseg -n "__fish_roadseg_using_subcommand calibrate" -l model -d 'The road model' -r -f -a "full\t'A small network vouches for the road, and online mixtures learn from it'
 stanley\t'The 2005 method: whatever has the colour of the patch ahead'"
 complete -c roadseg -n "__fish_roadseg_using_subcommand calibrate" -l fps -d 'Frames per second to ask of a camera, or to assume of a source that has no rate [default: 30]' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand calibrate" -l calibration -d 'Camera file: ROS, OpenCV, Kalibr or KITTI. With a [mount] in the settings, it gives metres' -r -F

@@ -1,16 +1,13 @@
-//! Offline calibration: a camera from views of a chessboard, and its mount from straight driving.
+//! Offline calibration: a camera from views of a chessboard.
 
 mod board;
-mod heading;
 mod sheet;
 mod solve;
-mod tracks;
 
 use opencv::boxed_ref::BoxedRef;
 use opencv::core::Mat;
 
 pub use board::{Board, BoardView};
-pub use heading::{Heading, HeadingFinder};
 pub use sheet::draw_sheet;
 pub use solve::{Calibration, LeftOut, calibrate};
 

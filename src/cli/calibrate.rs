@@ -6,17 +6,17 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use tracing::{info, warn};
 
-use super::greys::{Grey, for_each_grey};
+use super::frames::{Grey, for_each_frame, for_each_grey};
 use super::input::Input;
 use super::outputs::{Kind, Outputs, Request, save_picture};
 use super::{Exit, SettingsArgs, StreamArgs, terminal};
-use crate::calibrate::{Board, BoardView, HeadingFinder, calibrate, draw_sheet};
+use crate::calibrate::{Board, BoardView, calibrate, draw_sheet};
 use crate::error::check_range;
 use crate::frame::Size;
 use crate::geometry::{LensKind, Mount, write_ros_yaml};
 use crate::settings::Settings;
 use crate::whole_file::replace;
-use crate::{Error, Result};
+use crate::{Error, Estimate, Result, RoadModel};
 
 /// Video is searched for the board this often, and until it has given this many views.
 const BOARD_PERIOD_S: f64 = 0.3;
@@ -26,8 +26,7 @@ const MOST_PHOTOS: usize = 200;
 const SAME_VIEW_SHARE: f64 = 0.02;
 /// Photos of one camera may differ by a pixel or two at their right and bottom.
 const SIZE_SLACK_PX: usize = 2;
-const HEADING_PERIOD_S: f64 = 0.06;
-const ENOUGH_PAIRS: usize = 600;
+const ENOUGH_DRIVEN_FRAMES: usize = 1800;
 
 /// Calibrate a camera from a chessboard, or find its mount from straight driving
 #[derive(Args)]
@@ -129,7 +128,7 @@ fn gather_views(input: &Input, settings: &Settings, board: Board) -> Result<(Vec
     let are_photos = matches!(input, Input::Images(_));
     let (period_s, most) = if are_photos { (0.0, MOST_PHOTOS) } else { (BOARD_PERIOD_S, MOST_VIDEO_VIEWS) };
     let mut found: Vec<(BoardView, Size)> = Vec::new();
-    for_each_grey(input, settings, period_s, |Grey { picture, name, bar, .. }| {
+    for_each_grey(input, settings, period_s, |Grey { picture, name, bar }| {
         let (view, size) =
             (board.find(picture, !are_photos)?.map(|corners| BoardView { name: name.into(), corners }), picture.size());
         let is_repeat = |view: &BoardView| {
@@ -159,27 +158,25 @@ fn gather_views(input: &Input, settings: &Settings, board: Board) -> Result<(Vec
 
 fn find_mount(input: &Input, mut settings: Settings, arguments: &CalibrateArgs, height_m: f64) -> Result<()> {
     input.supply_geometry(&mut settings);
-    let mut mount = Mount { height_m, ..settings.mount.unwrap_or_default() };
-    mount.check()?;
-    let mut finder: Option<(HeadingFinder, Size)> = None;
-    for_each_grey(input, &settings, HEADING_PERIOD_S, |Grey { picture, raster, elapsed_s, bar, .. }| {
-        let (finder, size) = match &mut finder {
-            Some(finder) => finder,
-            empty => empty.insert((HeadingFinder::new(&settings.calibration.intrinsics(raster)?)?, picture.size())),
-        };
-        if *size != picture.size() || finder.pairs() >= ENOUGH_PAIRS {
-            return Ok(ControlFlow::Break(()));
-        }
-        bar.set_message(format!("({} of straight driving)", finder.pairs()));
-        finder.add(picture, elapsed_s).map(ControlFlow::Continue)
+    settings.mount = Some(Mount { height_m, finds_pitch: true, ..settings.mount.unwrap_or_default() });
+    let (mut model, mut estimate) = (RoadModel::new(&settings.mounted_model()?)?, Estimate::default());
+    let (mut found, mut driven_frames) = (None, 0);
+    for_each_frame(input, &settings, |capture, bar| {
+        model.segment(&capture.picture.frame(), &mut estimate)?;
+        let Some(ground) = &estimate.ground else { return Ok(ControlFlow::Break(())) };
+        found = ground.found_mount.or(found);
+        driven_frames += usize::from(ground.motion.speed_mps.is_some_and(|speed| speed > height_m));
+        bar.set_message(format!("({driven_frames} of driving)"));
+        Ok(if driven_frames < ENOUGH_DRIVEN_FRAMES { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
     })?;
-    let heading = finder.ok_or_else(|| Error::Picture("the video has no frames".into()))?.0.finish(mount.roll_deg)?;
-    [mount.pitch_deg, mount.yaw_deg] =
-        [heading.pitch_deg, heading.yaw_deg].map(|angle| (angle * 100.0).round() / 100.0);
-    info!(
-        "pitch {}°, yaw {}°, from {} pairs of frames that scatter by {:.2}°",
-        mount.pitch_deg, mount.yaw_deg, heading.pairs, heading.scatter_deg
-    );
+    let mut mount = found.ok_or_else(|| {
+        Error::Picture(
+            "too little of it shows straight, forward driving; give ten seconds of that, on a road with marks or grain"
+                .into(),
+        )
+    })?;
+    [mount.pitch_deg, mount.yaw_deg] = [mount.pitch_deg, mount.yaw_deg].map(|angle| (angle * 100.0).round() / 100.0);
+    info!("pitch {}°, yaw {}°, from {driven_frames} frames of driving", mount.pitch_deg, mount.yaw_deg);
     settings.mount = Some(mount);
     // This video's rate says nothing of the camera that the settings are for.
     settings.source.rate_fps = arguments.settings.load_file()?.source.rate_fps;

@@ -106,10 +106,12 @@ fn save_mistakes(folder: &Path, set: &LabelledSet, mistakes: &[Mistake]) -> Resu
 
 impl Results {
     fn table(&self) -> String {
-        let names = ["frames", "iou", "far", "leak", "lost", "flicker", "precision", "recall", "max_f", "calib_err"];
+        let names =
+            ["frames", "iou", "far", "leak", "own", "lost", "flicker", "precision", "recall", "max_f", "calib_err"];
         let mut lines = vec![names.map(|name| format!("{name:>10}")).concat() + "  set"];
         for Row { set, figures: f } in &self.sets {
-            let values = [f.iou, f.far, f.leak, f.lost, f.flicker, f.precision, f.recall, f.max_f, f.calibration_error];
+            let values =
+                [f.iou, f.far, f.leak, f.own, f.lost, f.flicker, f.precision, f.recall, f.max_f, f.calibration_error];
             let cells = values.map(|value| value.map_or(format!("{:>10}", "-"), |value| format!("{value:>10.3}")));
             lines.push(format!("{:>10}{}  {set}", f.frames, cells.concat()));
         }

@@ -9,9 +9,11 @@ use tracing::{debug, info, warn};
 use super::legend::LegendArgs;
 use super::outputs::{Kind, Outputs, Request};
 use super::{Exit, SettingsArgs, terminal};
-use crate::Result;
 use crate::settings::Settings;
-use crate::train::{Adapted, FitOptions, LabelledSet, Scores, adapt, fit_from_scratch};
+use crate::train::{Adapted, Fit, FitOptions, LabelledSet, Scores, adapt};
+use crate::{Error, Result, whole_file};
+
+const CHECKPOINT_STEPS: usize = 250;
 
 /// Adapt the model to your camera and terrain from a few labelled frames, or fit it from nothing
 #[derive(Args)]
@@ -30,8 +32,8 @@ pub(super) struct FitArgs {
     /// Start from nothing, so that no shipped weight remains
     #[arg(long)]
     from_scratch: bool,
-    /// From scratch, the steps of sixteen examples
-    #[arg(long, value_name = "N", default_value_t = 60_000, requires = "from_scratch", value_parser = clap::value_parser!(u32).range(1..))]
+    /// From scratch, the steps of 32 examples. If it is stopped, the same command goes on from FILE.checkpoint
+    #[arg(long, value_name = "N", default_value_t = 72_000, requires = "from_scratch", value_parser = clap::value_parser!(u32).range(1..))]
     steps: u32,
     /// Seed for every random choice
     #[arg(long, value_name = "N", default_value_t = 1)]
@@ -48,7 +50,7 @@ pub(super) struct FitArgs {
 pub(super) fn run(arguments: &FitArgs) -> Result<Exit> {
     let mut settings = arguments.settings.load()?;
     if settings.model.kind != crate::road::ModelKind::Full {
-        return Err(crate::Error::Usage("only the full model has weights to fit; leave out --model stanley".into()));
+        return Err(Error::Usage("only the full model has weights to fit; leave out --model stanley".into()));
     }
     let sets = arguments.legend.open(&arguments.sets, &settings.source)?;
     let inputs = sets.iter().flat_map(LabelledSet::files).chain(&arguments.settings.config).chain(settings.files());
@@ -62,26 +64,41 @@ pub(super) fn run(arguments: &FitArgs) -> Result<Exit> {
     };
     settings.save(&arguments.out)?;
     outputs.keep();
+    checkpoint_path(arguments)
+        .iter()
+        .try_for_each(|path| std::fs::remove_file(path).map_err(|cause| Error::output(path, cause)))?;
     report.iter().try_for_each(|report| terminal::print(report))?;
     info!("fitted in {:.0} s; use it with --config {}", started.elapsed().as_secs_f64(), arguments.out.display());
     Ok(Exit::Done)
 }
 
+/// Where a fit from nothing keeps what it needs to go on. A device has no such place.
+fn checkpoint_path(arguments: &FitArgs) -> Option<PathBuf> {
+    let wanted = arguments.from_scratch && !whole_file::is_device(&arguments.out);
+    wanted.then(|| arguments.out.with_added_extension("checkpoint"))
+}
+
 fn fit_weights(arguments: &FitArgs, sets: &[LabelledSet], settings: &mut Settings) -> Result<()> {
-    let options = FitOptions { steps: arguments.steps as usize, seed: arguments.seed };
-    let (bar, mut mean_loss) =
-        (terminal::progress_bar(Some((options.steps + options.night_steps()) as u64), "steps"), None);
-    settings.model.weights = Some(fit_from_scratch(sets, options, |loss| {
+    let mut fit = Fit::new(sets, FitOptions { steps: arguments.steps as usize, seed: arguments.seed })?;
+    let checkpoint = checkpoint_path(arguments);
+    if let Some(path) = checkpoint.as_ref().filter(|path| path.exists()) {
+        let refusal = |cause| Error::Usage(format!("{}: {cause}; remove it to start again", path.display()));
+        fit.resume(&std::fs::read(path).map_err(|cause| Error::input(path, cause))?).map_err(refusal)?;
+        info!("going on from step {} of {}", fit.steps_taken(), path.display());
+    }
+    let (bar, mut mean_loss) = (terminal::progress_bar(Some(arguments.steps.into()), "steps"), None);
+    while let Some(loss) = fit.step() {
         let mean = mean_loss.get_or_insert(loss);
-        *mean += 0.005 * (loss - *mean);
-        bar.inc(1);
-        if bar.position().is_multiple_of(500) {
+        *mean += 0.01 * (loss - *mean);
+        bar.set_position(fit.steps_taken() as u64);
+        if fit.steps_taken().is_multiple_of(CHECKPOINT_STEPS.min(arguments.steps.div_ceil(10) as usize)) {
+            checkpoint.iter().try_for_each(|path| whole_file::replace(path, fit.checkpoint()))?;
             bar.set_message(format!("loss {mean:.4}"));
-            debug!("step {}: loss {mean:.4}", bar.position());
+            debug!("step {}: loss {mean:.4}", fit.steps_taken());
         }
-    })?);
+    }
+    (settings.model.weights, settings.model.adaptation) = (Some(fit.finish()?), None);
     bar.finish_and_clear();
-    settings.model.adaptation = None;
     Ok(())
 }
 

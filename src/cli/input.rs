@@ -12,7 +12,7 @@ use crate::ros::{Graph, RosArguments};
 use crate::scene::Scene;
 use crate::settings::Settings;
 use crate::source::{
-    Bag, BagFiles, Camera, Demo, ImageTopic, Images, Pipe, RawLayout, Reopening, Rtsp, Source, SourceFormat,
+    Bag, BagFiles, Camera, Capture, Demo, ImageTopic, Images, Pipe, RawLayout, Reopening, Rtsp, Source, SourceFormat,
     SourceSettings, Video, VideoOptions, redact_address,
 };
 use crate::{Error, Result};
@@ -106,6 +106,17 @@ impl Input {
     /// Whether its frames are ROS messages, which may come with their camera.
     pub fn is_ros(&self) -> bool {
         matches!(self, Self::Bag(_) | Self::Topic(_))
+    }
+
+    /// Whether its frames may come with their camera: those of ROS, and of a recording of those.
+    pub fn brings_camera(&self, settings: &Settings) -> bool {
+        /// A live camera's description may have come a little after its first frames.
+        const FIRST_FRAMES: usize = 60;
+        let is_recorded = |mut source: Box<dyn Source>| {
+            let mut capture = Capture::default();
+            (0..FIRST_FRAMES).any(|_| source.read(&mut capture).is_ok() && capture.origin.telemetry.camera.is_some())
+        };
+        self.is_ros() || matches!(self, Self::Video(_)) && self.open(settings, Pace::Natural).is_ok_and(is_recorded)
     }
 
     /// The demo knows its own camera and mount, which serve unless the settings give others.

@@ -7,7 +7,7 @@ mod closing;
 mod eval;
 mod fit;
 mod footage;
-mod greys;
+mod frames;
 mod input;
 mod legend;
 mod outputs;

@@ -128,8 +128,8 @@ pub(super) fn run(arguments: &RunArgs, ros_words: &[String]) -> Result<Exit> {
         return list(files_read);
     }
     let mut model = GuidedModel::new(&settings)?;
-    if model.awaits_camera() && !input.is_ros() {
-        // Only ROS brings a camera with its frames, so this refuses the mount.
+    if model.awaits_camera() && !input.brings_camera(&settings) {
+        // This refuses the mount.
         settings.mounted_model()?;
     }
     model.stills = arguments.stills;

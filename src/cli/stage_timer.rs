@@ -38,7 +38,10 @@ impl StageTimer {
 }
 
 fn stage_name<S: Subscriber + for<'a> LookupSpan<'a>>(id: &span::Id, context: &Context<S>) -> Option<&'static str> {
-    context.metadata(id).filter(|span| span.target().starts_with("roadseg::road::")).map(|span| span.name())
+    context
+        .metadata(id)
+        .filter(|span| ["roadseg::road", "roadseg::ground"].iter().any(|part| span.target().starts_with(part)))
+        .map(|span| span.name())
 }
 
 impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for StageTimer {

@@ -23,10 +23,7 @@ impl Intrinsics {
     /// Refuses numbers that no camera of `size` has, as those of an uncalibrated or misread file are.
     pub fn new(size: Size, matrix: Matrix3<f64>, lens: Lens) -> Result<Self> {
         let (width, height) = (size.width() as f64, size.height() as f64);
-        let coefficients = match &lens {
-            Lens::Pinhole(coefficients) => &coefficients[..],
-            Lens::Fisheye(coefficients) => coefficients,
-        };
+        let coefficients = lens.coefficients();
         let widest_angle = lens.widest_angle();
         let fault = if !matrix.iter().chain(coefficients).all(|value| value.is_finite()) {
             "it holds a value that is not a number"

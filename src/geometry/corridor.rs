@@ -1,27 +1,68 @@
 //! How far a corridor of the vehicle's width is clear.
 
-use nalgebra::{Point2, Vector2};
+use std::fmt;
 
-/// The lines along the corridor are at most this far apart, so that a post between two of them is rare.
-const LINE_SPACING_M: f64 = 0.1;
-const LINES: std::ops::RangeInclusive<usize> = 9..=64;
-/// Each step along the corridor is this share of the distance from the camera.
-const STEP_SHARE: f64 = 0.015;
+use nalgebra::{Point2, Vector2};
+use serde::Serialize;
+
+/// What ends the clear range.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum LimitedBy {
+    /// A person, a vehicle or a thing.
+    Obstacle,
+    /// The road ends: a verge, a kerb or a wall.
+    Edge,
+    /// Something was seen there, and has not been seen to go.
+    Memory,
+    /// The nearest ground in view is not road, so the obstacle may be anywhere nearer.
+    NearGround,
+    /// The corridor leaves the picture, or the ground that is resolved.
+    View,
+    /// The way has only just opened, and the range is still growing.
+    Growth,
+    /// The mount gives no pitch, and the picture has not yet shown it.
+    NoPitch,
+    /// The camera cannot see.
+    Blind,
+    /// There is no fresh frame.
+    #[default]
+    Stale,
+}
+
+impl fmt::Display for LimitedBy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
 
 /// How far the vehicle may go, and how fast.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Clearance {
-    /// From the vehicle's front, along the corridor, to the first ground that is not seen to be road.
+    /// From the vehicle's front, along the corridor, to the first ground that is not held to be road.
     pub range_m: f64,
     /// The speed from which the vehicle stops within that.
     pub speed_limit_mps: f64,
+    /// Why the range is no longer.
+    pub limited_by: LimitedBy,
     /// The corridor that was measured.
     pub corridor: Corridor,
 }
 
 impl Clearance {
-    pub(crate) fn stop(&mut self) {
-        (self.range_m, self.speed_limit_mps) = (0.0, 0.0);
+    /// The clear part of the corridor: up its left side, and back down its right.
+    pub fn outline(&self) -> impl Iterator<Item = Point2<f64>> {
+        const STEPS: u8 = 12;
+        let corner = |(step, side): (u8, f64)| {
+            let (middle, left) =
+                self.corridor.section(self.corridor.front_m + self.range_m * f64::from(step) / f64::from(STEPS));
+            middle + left * side * self.corridor.width_m
+        };
+        (0..=STEPS).map(|step| (step, 0.5)).chain((0..=STEPS).rev().map(|step| (step, -0.5))).map(corner)
+    }
+
+    pub(crate) fn stop(&mut self, cause: LimitedBy) {
+        (self.range_m, self.speed_limit_mps, self.limited_by) = (0.0, 0.0, cause);
     }
 }
 
@@ -44,38 +85,5 @@ impl Corridor {
         }
         let (sin, cos) = (along_m * self.curvature_per_m).sin_cos();
         (Point2::new(sin, 1.0 - cos) / self.curvature_per_m, Vector2::new(-sin, cos))
-    }
-
-    /// The clear range. `look` says whether a point is road, or `None` if it is not in view.
-    ///
-    /// The ground between the vehicle and the picture's edge is never seen. Each line counts as clear there if the
-    /// first ground that it shows is road; if that is not, the obstacle may be anywhere nearer.
-    pub(super) fn clear_range_m(
-        &self,
-        foot: &Point2<f64>,
-        near_m: f64,
-        far_m: f64,
-        look: impl Fn(&Point2<f64>) -> Option<bool>,
-    ) -> f64 {
-        let lines = ((self.width_m / LINE_SPACING_M).ceil() as usize + 1).clamp(*LINES.start(), *LINES.end());
-        // Past a quarter turn the corridor no longer leads away.
-        let end_m = (foot.x + far_m).min(std::f64::consts::FRAC_PI_2 / self.curvature_per_m.abs());
-        let (all, mut seen) = (u64::MAX >> (64 - lines), 0u64);
-        let (mut along_m, mut clear_m) = ((foot.x + near_m).max(self.front_m), self.front_m);
-        'walk: while along_m <= end_m {
-            let (middle, left) = self.section(along_m);
-            for line in 0..lines {
-                let offset_m = self.width_m * (line as f64 / (lines - 1) as f64 - 0.5);
-                match (look(&(middle + left * offset_m)), seen >> line & 1 == 1) {
-                    (Some(true), _) => seen |= 1 << line,
-                    (None, false) => {}
-                    (_, true) => break 'walk,
-                    (Some(false), false) => return 0.0,
-                }
-            }
-            clear_m = along_m;
-            along_m += STEP_SHARE * (along_m - foot.x).max(near_m);
-        }
-        if seen == all { clear_m - self.front_m } else { 0.0 }
     }
 }

@@ -1,16 +1,17 @@
-//! What one frame says of the ground, in the vehicle's axes.
+//! What is known of the ground at one frame, in the vehicle's axes.
 
 use nalgebra::Point2;
 
-use super::corridor::Clearance;
+use super::corridor::{Clearance, LimitedBy};
+use super::mount::Mount;
 
 /// One cell of the top-down grid.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Cell {
-    /// Out of view, behind something, or too far for the pixels to resolve.
+    /// Not seen of late, behind something, or too far for the pixels to resolve.
     #[default]
     Unknown,
-    /// Seen, and road.
+    /// Road that is seen, or was as it left the view.
     Drivable,
     /// Where the road ends: a verge, or the foot of an obstacle.
     NotDrivable,
@@ -22,7 +23,7 @@ pub enum Reach {
     /// No ground is seen this way, or the node cannot see.
     #[default]
     Unseen,
-    /// The nearest ground in view is already not road; the edge is somewhere nearer.
+    /// Something is in the way before any road is seen: at the nearest ground in view, or remembered before it.
     NoRoad,
     /// The road ends at a real edge.
     Edge,
@@ -43,11 +44,28 @@ pub struct Ray {
     pub reach: Reach,
 }
 
+/// How the vehicle moves. Each value is `None` while it is unknown.
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
+pub struct Motion {
+    /// Negative in reverse.
+    pub speed_mps: Option<f64>,
+    /// Positive to the left.
+    pub yaw_rate_dps: Option<f64>,
+    /// The camera's pitch against the road in this frame; positive looks down.
+    pub pitch_deg: Option<f64>,
+}
+
 /// The ground outputs of one frame.
 #[derive(Clone, Debug, Default)]
 pub struct Ground {
     /// The clear range and the speed limit.
     pub clearance: Clearance,
+    /// The vehicle's own motion.
+    pub motion: Motion,
+    /// The camera's pose in this frame, which the metres rest on; `None` until its pitch is known.
+    pub mount: Option<Mount>,
+    /// The mount with the steady pitch and yaw that driving has shown; `None` until it has.
+    pub found_mount: Option<Mount>,
     /// The road's edge at even steps of bearing, from right to left.
     pub rays: Vec<Ray>,
     /// The point under the camera, where the rays start.
@@ -80,8 +98,9 @@ impl Ground {
     }
 
     /// Knows nothing, and allows no speed.
-    pub(crate) fn clear(&mut self) {
-        self.clearance.stop();
+    pub(crate) fn clear(&mut self, cause: LimitedBy) {
+        self.clearance.stop(cause);
+        self.motion = Motion::default();
         self.cells.fill(Cell::Unknown);
         self.rays.iter_mut().for_each(|ray| (ray.range_m, ray.reach) = (ray.near_m, Reach::Unseen));
     }

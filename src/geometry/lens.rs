@@ -96,6 +96,13 @@ impl Lens {
         }
     }
 
+    pub(crate) fn coefficients(&self) -> &[f64] {
+        match self {
+            Self::Pinhole(coefficients) => coefficients,
+            Self::Fisheye(coefficients) => coefficients,
+        }
+    }
+
     /// The angle from the axis up to which the model is one to one. Beyond it, it folds back into the picture.
     pub(super) fn widest_angle(&self) -> f64 {
         let limit_deg = if matches!(self, Self::Pinhole(_)) { 85 } else { 110 };

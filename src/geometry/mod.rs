@@ -17,16 +17,14 @@ mod mount;
 mod precedence;
 mod rig;
 mod settings;
-mod survey;
 mod view;
 
 pub use camera::Intrinsics;
-pub use corridor::{Clearance, Corridor};
+pub use corridor::{Clearance, Corridor, LimitedBy};
 pub use file::{CalibrationFile, read_calibration, write_ros_yaml};
-pub use ground::{Cell, Ground, Ray, Reach};
+pub use ground::{Cell, Ground, Motion, Ray, Reach};
 pub use lens::{Lens, LensKind};
 pub use mount::Mount;
 pub use rig::Rig;
 pub use settings::{CalibrationSettings, GroundSettings, VehicleSettings};
-pub(crate) use survey::Survey;
 pub use view::View;

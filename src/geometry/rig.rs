@@ -89,7 +89,7 @@ impl Rig {
         Ok(View::new(camera?, &self.mount))
     }
 
-    pub(super) fn front_m(&self) -> f64 {
+    pub(crate) fn front_m(&self) -> f64 {
         self.vehicle.front_m.unwrap_or(self.mount.forward_m)
     }
 }

@@ -19,7 +19,7 @@ use ffmpeg_next::frame::Video;
 
 pub(crate) use convert::Converter;
 pub(crate) use decoder_log::DecoderLog;
-pub(crate) use frame_metadata::FrameMetadata;
+pub(crate) use frame_metadata::{Circumstances, FrameMetadata};
 #[cfg(feature = "ros2")]
 pub(crate) use jpeg::JpegEncoder;
 pub(crate) use narrow::Narrower;

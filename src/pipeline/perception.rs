@@ -21,10 +21,11 @@ pub trait Perception: Send {
     fn perceive(&mut self, frame: &Frame, telemetry: &Telemetry, estimate: &mut Estimate) -> Result<()>;
 }
 
-/// Where the source has odometry, it learns only while moving forward.
+/// Where the source has odometry, it learns only while moving forward, and its map moves by that.
 impl Perception for RoadModel {
     fn perceive(&mut self, frame: &Frame, telemetry: &Telemetry, estimate: &mut Estimate) -> Result<()> {
-        let guidance = Guidance { forward_speed_mps: telemetry.forward_speed_mps, ..Guidance::default() };
+        let Telemetry { forward_speed_mps, yaw_rate_dps, .. } = *telemetry;
+        let guidance = Guidance { forward_speed_mps, yaw_rate_dps, ..Guidance::default() };
         self.segment_guided(frame, &guidance, estimate)
     }
 }
@@ -76,6 +77,7 @@ pub(super) fn run(
             pixel_aspect: frame.raster().pixel_aspect,
             road_fraction: estimate.road_fraction,
             clearance: estimate.ground.as_ref().map(|ground| ground.clearance),
+            motion: estimate.ground.as_ref().map(|ground| ground.motion).unwrap_or_default(),
             segment: started.elapsed(),
             ..Status::default()
         };

@@ -1,52 +1,63 @@
-//! One set of weights at work: cues to logits, by fusion, then context, then the doubt of verges.
+//! One set of weights at work: the network, the cues, and their fusion.
 
 use fearless_simd::Simd;
 use tracing::trace_span;
 
-use super::cues::Cues;
-use super::cues::verge::doubt_verges;
-use super::fusion::fuse;
-use super::network::context::{Context, FUSION_SHARE, Output};
-use super::network::fixed_point::FixedContext;
+use super::cues::{Cue, Cues, MixtureCues, measure_picture};
+use super::fusion::{Fusion, fuse};
+use super::mixture::appearance::Appearance;
+use super::network::integer::IntegerNetwork;
+use super::output::estimate::NO_ROAD_LOGIT;
 use super::weights::Weights;
-
-/// Fusion is fitted on examples full of obstacles, each weighted heavily, so alone it doubts too much by this logit.
-const FUSION_ALONE_OFFSET: f32 = 0.8;
-
-/// The context stage, in the arithmetic that this kind of processor is quickest at. NEON gains nothing from 16 bits.
-enum Stage {
-    Fixed(FixedContext),
-    Float(Context),
-    Off,
-}
+use crate::grid::cells::CellSet;
+use crate::grid::features::Features;
 
 pub(crate) struct Classifier {
-    weights: Weights,
-    stage: Stage,
+    pub cues: Cues,
+    mixture_cues: MixtureCues,
+    network: Option<IntegerNetwork>,
+    fusion: Fusion,
+    /// Whether there is a network that needs nothing but the picture, and so can vouch for the road.
+    pub can_vouch: bool,
 }
 
 impl Classifier {
-    pub fn new(weights: &Weights, with_context: bool) -> Self {
-        let stage = match with_context {
-            true if cfg!(target_arch = "x86_64") => Stage::Fixed(FixedContext::new(&weights.context)),
-            true => Stage::Float(Context::new()),
-            false => Stage::Off,
-        };
-        Self { weights: weights.clone(), stage }
+    pub fn new(weights: &Weights, with_network: bool) -> Self {
+        let network = with_network.then(|| IntegerNetwork::new(weights.network.clone()));
+        let inputs = network.iter().flat_map(|network| &network.architecture().inputs);
+        let fusion = weights.fusion(with_network).clone();
+        let cues = Cues::new(inputs.chain(&fusion.cues).copied());
+
+        let can_vouch = with_network && !weights.architecture().reads_mixtures();
+        Self { cues, mixture_cues: MixtureCues::new(), network, fusion, can_vouch }
     }
 
-    pub fn decide<S: Simd>(&mut self, simd: S, cues: &Cues, logits: &mut [f32]) {
-        trace_span!("fusion").in_scope(|| fuse(simd, cues, &self.weights.fusion_mean, logits));
-        match &mut self.stage {
-            Stage::Fixed(context) => {
-                trace_span!("context").in_scope(|| context.correct(simd, cues, FUSION_SHARE, logits))
-            }
-            Stage::Float(context) => trace_span!("context").in_scope(|| {
-                context.run(simd, cues, &self.weights.context);
-                context.add_output(Output::Road, FUSION_SHARE, logits);
-            }),
-            Stage::Off => logits.iter_mut().for_each(|logit| *logit += FUSION_ALONE_OFFSET),
+    /// Returns the cues if the network has given its verdict in them.
+    pub fn read_picture<S: Simd>(&mut self, simd: S, features: &Features) -> Option<&Cues> {
+        let _span = trace_span!("network").entered();
+        measure_picture(simd, features, &mut self.cues);
+        self.network.as_mut().filter(|_| self.can_vouch)?.run(simd, &mut self.cues);
+        Some(&self.cues)
+    }
+
+    /// Measures the rest of the cues. `appearance` has learned some road.
+    pub fn compare<S: Simd>(&mut self, simd: S, features: &Features, appearance: &mut Appearance, trusted: &CellSet) {
+        let _span = trace_span!("cues").entered();
+        self.mixture_cues.measure(simd, features, appearance, trusted, &mut self.cues);
+        if let Some(network) = self.network.as_mut().filter(|_| !self.can_vouch) {
+            network.run(simd, &mut self.cues);
         }
-        doubt_verges(simd, cues, logits);
+    }
+
+    pub fn fuse<S: Simd>(&self, simd: S, logits: &mut [f32]) {
+        trace_span!("fusion").in_scope(|| fuse(simd, &self.cues, &self.fusion.cues, &self.fusion.mean, logits));
+    }
+
+    /// The logits when the mixtures have nothing to say.
+    pub fn without_mixtures(&self, logits: &mut [f32]) {
+        match self.can_vouch {
+            true => logits.copy_from_slice(self.cues.plane(Cue::SeenRoad)),
+            false => logits.fill(NO_ROAD_LOGIT),
+        }
     }
 }

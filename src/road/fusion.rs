@@ -1,24 +1,43 @@
-//! Logistic regression over the cues. Its weights are the mean of a Gaussian posterior.
+//! Bayesian logistic regression over the cues. A frame uses the mean of the posterior.
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
+use serde::{Deserialize, Serialize};
 
-use super::cues::{Cues, FUSED_CUES};
-use super::grid::cells::CELLS;
-use super::vector::{LANES, load, splat, store};
+use super::cues::{Cue, Cues};
+use crate::grid::cells::{CELLS, COLUMNS};
+use crate::vector::{LANES, load, splat, store};
 
-/// One weight for each fused cue, and last a constant.
-pub(crate) const FUSION_WEIGHTS: usize = FUSED_CUES + 1;
+/// A Gaussian posterior over one weight for each cue, and last a constant.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Fusion {
+    pub cues: Vec<Cue>,
+    pub mean: Vec<f32>,
+    /// By rows, with the logarithm of each diagonal entry.
+    pub cholesky: Vec<f32>,
+}
+
+impl Fusion {
+    pub fn is_whole(&self) -> bool {
+        let weights = self.cues.len() + 1;
+        self.mean.len() == weights && self.cholesky.len() == weights * (weights + 1) / 2
+    }
+}
 
 /// Writes each cell's logit of road.
 #[simd]
-pub(crate) fn fuse<S: Simd>(simd: S, cues: &Cues, weights: &[f32; FUSION_WEIGHTS], logits: &mut [f32]) {
-    let planes = cues.for_fusion().each_ref().map(|plane| &plane[..CELLS]);
-    for at in (0..CELLS).step_by(LANES) {
-        let mut logit = splat(simd, weights[FUSED_CUES]);
-        for (plane, &weight) in planes.iter().zip(weights) {
-            logit = load(simd, plane, at).mul_add(weight, logit);
+pub(crate) fn fuse<S: Simd>(simd: S, cues: &Cues, fused: &[Cue], weights: &[f32], logits: &mut [f32]) {
+    for start in (0..CELLS).step_by(COLUMNS) {
+        let mut sums = [splat(simd, weights[fused.len()]); COLUMNS / LANES];
+        for (&cue, &weight) in fused.iter().zip(weights) {
+            let row = &cues.plane(cue)[start..][..COLUMNS];
+            for (block, sum) in sums.iter_mut().enumerate() {
+                *sum = load(simd, row, block * LANES).mul_add(weight, *sum);
+            }
         }
-        store(logit, logits, at);
+        for (block, sum) in sums.into_iter().enumerate() {
+            store(sum, logits, start + block * LANES);
+        }
     }
 }

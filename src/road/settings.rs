@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::grid::cells::{COLUMNS, CellSet, ROWS};
+use super::patch::Patch;
 use super::weights::Weights;
 use super::weights::adaptation::Adaptation;
 use crate::error::check_range;
 use crate::geometry::Rig;
+use crate::grid::cells::{COLUMNS, CellSet, ROWS};
 use crate::{Error, Result};
 
 /// Which road model runs.
@@ -16,56 +17,18 @@ use crate::{Error, Result};
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 pub enum ModelKind {
-    /// Road and not-road mixtures, with fused cues and context.
+    /// A small network vouches for the road, and online mixtures learn from it.
     #[default]
     Full,
     /// The 2005 method: whatever has the colour of the patch ahead.
     Stanley,
 }
 
-/// A rectangle of the upright picture, in fractions of its width and height from the top left.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
-#[serde(deny_unknown_fields)]
-pub struct Patch {
-    /// The left edge.
-    pub left_fraction: f32,
-    /// The right edge.
-    pub right_fraction: f32,
-    /// The top edge. Higher sees a new surface sooner, and meets vehicles and bends more often.
-    pub top_fraction: f32,
-    /// The bottom edge. Keep it above the bonnet.
-    pub bottom_fraction: f32,
-}
-
-impl Patch {
-    /// Just ahead of a vehicle whose camera looks level.
-    pub const AHEAD: Self = Self { left_fraction: 0.4, right_fraction: 0.6, top_fraction: 0.72, bottom_fraction: 0.88 };
-    pub(crate) const LEAST_CELLS: usize = 16;
-
-    pub(crate) fn cells(&self) -> CellSet {
-        let column = |fraction: f32| (fraction * COLUMNS as f32).round() as usize;
-        let row = |fraction: f32| (fraction * ROWS as f32).round() as usize;
-        let columns = column(self.left_fraction)..column(self.right_fraction);
-        CellSet::rectangle(columns, row(self.top_fraction)..row(self.bottom_fraction))
-    }
-
-    fn check(&self) -> Result<()> {
-        check_range("model.patch.left_fraction", self.left_fraction, 0.0..=1.0)?;
-        check_range("model.patch.right_fraction", self.right_fraction, self.left_fraction..=1.0)?;
-        check_range("model.patch.top_fraction", self.top_fraction, 0.0..=1.0)?;
-        check_range("model.patch.bottom_fraction", self.bottom_fraction, self.top_fraction..=1.0)?;
-        if self.cells().count() < Self::LEAST_CELLS {
-            return Err(Error::Usage("model.patch is too small to learn from; make each side 0.05 or more".into()));
-        }
-        Ok(())
-    }
-}
-
 /// The part of the picture that shows the vehicle itself. If it is given, it is not looked for.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct OwnVehicleSettings {
-    /// Whether the `full` model looks for a bonnet, side bars and burnt-in text while driving.
+    /// Whether the `full` model looks for a bonnet, handlebars, black bars and burnt-in text.
     pub detect: bool,
     /// The corners of its outline as `[x, y]`, in fractions of the upright picture from its top left.
     pub polygon_fraction: Vec<[f32; 2]>,
@@ -130,8 +93,10 @@ pub struct ModelSettings {
     /// Time for a surface that is no longer seen to lose half its weight.
     /// Longer rides out shadows; shorter follows a change of surface sooner.
     pub half_life_s: f64,
-    /// For `full`, whether the context stage adds to the fused cues. Without it, masks are faster and much worse.
+    /// For `full`, whether the network runs. Without it the patch is taken for road, and masks are faster and much worse.
     pub context: bool,
+    /// For `full`, whether the mixtures' cues join the network's. Without them, masks are a little faster and worse.
+    pub mixtures: bool,
     /// For `full`, the probability above which a pixel is drivable.
     /// Higher keeps further from vehicles and verges, and gives up some road.
     pub threshold_probability: f32,
@@ -141,7 +106,8 @@ pub struct ModelSettings {
     /// For `stanley`, the Mahalanobis distance within which a colour is road.
     /// Larger finds more road, and more that only looks like it.
     pub stanley_distance_sigmas: f32,
-    /// Where to learn the road from. With none, where the rig says or else [`Patch::AHEAD`], which `full` raises above a bonnet.
+    /// The ground that must be road, and the only place to learn from. With none, it is where the rig says or else
+    /// [`Patch::AHEAD`], which `full` raises above a bonnet; and `full` learns wherever its network vouches for the road.
     pub patch: Vec<Patch>,
     /// The horizon, as a fraction of the upright picture's height from its top. Nothing well above it is road.
     pub horizon_fraction: Option<f32>,
@@ -162,6 +128,7 @@ impl Default for ModelSettings {
             kind: ModelKind::default(),
             half_life_s: 0.5,
             context: true,
+            mixtures: true,
             threshold_probability: 0.59,
             smoothing_s: 0.05,
             stanley_distance_sigmas: 3.5,
@@ -185,6 +152,9 @@ impl ModelSettings {
         check_range("model.stanley_distance_sigmas", self.stanley_distance_sigmas, 0.5..=20.0)?;
         check_range("model.threshold_probability", self.threshold_probability, 0.05..=0.99)?;
         check_range("model.smoothing_s", self.smoothing_s, 0.0..=2.0)?;
+        if !self.context && !self.mixtures {
+            return Err(Error::Usage("model.context and model.mixtures are both off; one must find the road".into()));
+        }
         self.patch.iter().try_for_each(Patch::check)?;
         self.own_vehicle.check()?;
         self.rig.iter().try_for_each(Rig::check)?;
@@ -211,9 +181,15 @@ impl ModelSettings {
         self.weights.clone().unwrap_or_else(Weights::shipped)
     }
 
-    /// The adapted weights; `None` if there are none, or they are of another base and must be fitted again.
-    pub fn adapted_weights(&self) -> Result<Option<Weights>> {
-        self.adaptation.as_ref().map_or(Ok(None), |adaptation| adaptation.weights(&self.base_weights()))
+    /// The logit above which a pixel is drivable.
+    pub(crate) fn threshold_logit(&self) -> f32 {
+        let odds = self.threshold_probability / (1.0 - self.threshold_probability);
+        if self.kind == ModelKind::Full { odds.ln() } else { 0.0 }
+    }
+
+    /// The weights that run.
+    pub(crate) fn weights_in_use(&self) -> Weights {
+        self.adaptation.as_ref().map_or_else(|| self.base_weights(), |adaptation| adaptation.weights.clone())
     }
 
     /// The cells too far above a given horizon to be road.

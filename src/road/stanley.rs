@@ -4,15 +4,15 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use tracing::trace_span;
 
-use super::grid::cells::{CELLS, COLUMNS, CellSet, GRID, ROWS};
-use super::grid::features::{COLOUR_NOISE, measure_colour};
-use super::grid::reduce::Reduced;
 use super::guard::learning_region::LearningRegion;
 use super::mixture::gaussian::{Moments, load_features, nearest};
 use super::mixture::samples::{Components, Samples};
 use super::output::estimate::{Estimate, State};
 use super::settings::ModelSettings;
-use super::vector::{Floats, LANES, load, splat, store, zeros};
+use crate::grid::cells::{CELLS, COLUMNS, CellSet, GRID, ROWS};
+use crate::grid::features::{COLOUR_NOISE, measure_colour};
+use crate::grid::reduce::Reduced;
+use crate::vector::{Floats, LANES, load, splat, store, zeros};
 
 /// Gaussians fitted to the patch in each frame.
 const FITTED: usize = 3;
@@ -27,6 +27,8 @@ pub(crate) struct Stanley {
     pub own_vehicle: CellSet,
     /// The cells above the horizon.
     pub sky: CellSet,
+    /// The cells where the map holds something to stand.
+    pub in_the_way: CellSet,
     half_life_s: f64,
     distance_sigmas: f32,
     features: [Floats; 3],
@@ -41,6 +43,7 @@ impl Stanley {
             patch: settings.patch_cells() & !own_vehicle,
             own_vehicle,
             sky: settings.sky().unwrap_or(CellSet::rectangle(0..COLUMNS, 0..HORIZON_ROW)),
+            in_the_way: CellSet::EMPTY,
             half_life_s: settings.half_life_s,
             distance_sigmas: settings.stanley_distance_sigmas,
             features: std::array::from_fn(|_| zeros(CELLS)),
@@ -60,26 +63,26 @@ impl Stanley {
         region: &LearningRegion,
         elapsed_s: f64,
         estimate: &mut Estimate,
-    ) {
+    ) -> CellSet {
         trace_span!("features").in_scope(|| measure_colour(simd, &reduced.rgb, &mut self.features));
         let cells = match region {
             LearningRegion::None => None,
-            LearningRegion::Patch => Some(&self.patch),
-            LearningRegion::Verified(cells) => Some(cells),
+            LearningRegion::Trusted => Some(self.patch & !self.in_the_way),
+            LearningRegion::Verified(cells) => Some(*cells),
         };
         if let Some(cells) = cells {
             let _span = trace_span!("learn").entered();
-            self.samples.gather(&self.features, cells);
+            self.samples.gather(&self.features, &cells);
             let fitted = self.samples.fit(simd, FITTED);
             remember(&mut self.remembered, &fitted, 0.5f64.powf(elapsed_s / self.half_life_s));
         }
-        trace_span!("score").in_scope(|| self.score(simd, estimate.logits_mut(GRID)));
         estimate.state = State::Tracking;
+        trace_span!("score").in_scope(|| self.score(simd, estimate.logits_mut(GRID)))
     }
 
-    /// Writes a value that is positive on the road to each cell of `logits`.
+    /// Writes a value that is positive on the road to each cell of `logits`, and returns the road.
     #[simd]
-    fn score<S: Simd>(&self, simd: S, logits: &mut [f32]) {
+    fn score<S: Simd>(&self, simd: S, logits: &mut [f32]) -> CellSet {
         let heaviest = self.remembered.iter().map(|gaussian| gaussian.mass).fold(0.0, f64::max);
         let heavy = self.remembered.iter().filter(|gaussian| gaussian.mass >= HEAVY_SHARE * heaviest);
         let scorers: Components<_> = heavy.map(Moments::scorer).collect();
@@ -103,6 +106,7 @@ impl Stanley {
             let size = margin.abs().max(0.5).min(3.0);
             store(is_road.select(size, splat(simd, 0.0) - size), logits, at);
         }
+        road
     }
 }
 

@@ -15,7 +15,7 @@ use super::environment::Environment;
 use super::names::Names;
 use super::settings::RosSettings;
 use super::socket::DropWatch;
-use super::speedometer::Speedometer;
+use super::speedometer::{Speedometer, Twist};
 use crate::frame::Stamp;
 use crate::{Error, LearningSwitches, Result};
 
@@ -154,8 +154,8 @@ impl Graph {
         DropWatch::new(self.participant.domain_id(), self.participant.participant_id(), self.receive_buffer_bytes)
     }
 
-    /// With odometry, the vehicle's speed.
-    pub(crate) fn forward_speed_mps(&self) -> Option<f32> {
-        self.speedometer.as_ref().map(|speedometer| lock(speedometer).speed_at(self.now()))
+    /// With odometry, the vehicle's motion.
+    pub(crate) fn twist(&self) -> Option<Twist> {
+        self.speedometer.as_ref().map(|speedometer| lock(speedometer).twist_at(self.now()))
     }
 }

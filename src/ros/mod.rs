@@ -32,4 +32,7 @@ pub use settings::RosSettings;
 #[cfg(feature = "ros2")]
 pub use {arguments::RosArguments, graph::Graph, names::Names};
 #[cfg(feature = "ros2")]
-pub(crate) use {graph::Queue, speedometer::Speedometer};
+pub(crate) use {
+    graph::Queue,
+    speedometer::{Speedometer, Twist},
+};

@@ -14,7 +14,7 @@ const MARK: [u8; 3] = [110, 116, 128];
 /// The map's height, as a share of the picture's shorter side.
 const HEIGHT_SHARE: f64 = 0.5;
 
-/// Draws the grid with forward up, a mark at each fifth of its length, the corridor, the range and the speed.
+/// Draws the grid with forward up, a mark at each fifth of its length, the corridor, the range, the speed and their cause.
 pub(super) fn draw(canvas: &mut Canvas, ground: &Ground) -> opencv::Result<()> {
     let [length_m, width_m] = ground.grid_size.map(|cells| cells as f64 * ground.cell_m);
     let px_per_m = HEIGHT_SHARE * f64::from(canvas.rows().min(canvas.cols())) / length_m.max(width_m);
@@ -31,26 +31,21 @@ pub(super) fn draw(canvas: &mut Canvas, ground: &Ground) -> opencv::Result<()> {
     }
 
     let clearance = &ground.clearance;
-    let corner = |step: i32, side: f64| {
-        let (middle, to_left) =
-            clearance.corridor.section(clearance.corridor.front_m + clearance.range_m * f64::from(step) / 12.0);
-        let place = (far_left - (middle + to_left * side * clearance.corridor.width_m)) * px_per_m;
+    let pixel = |corner: Point2<f64>| {
+        let place = (far_left - corner) * px_per_m;
         Point::new(left + (place.y as i32).clamp(0, width), (place.x as i32).clamp(0, height))
     };
-    let outline: Vector<Point> =
-        (0..=12).map(|step| corner(step, 0.5)).chain((0..=12).rev().map(|step| corner(step, -0.5))).collect();
+    let outline: Vector<Point> = clearance.outline().map(pixel).collect();
     imgproc::polylines(canvas, &outline, false, scalar(CORRIDOR), 1, LINE_AA, 0)?;
 
     let mut top = height;
-    for text in [format!("{:.1} m", clearance.range_m), format!("{:.1} m/s", clearance.speed_limit_mps)] {
-        top = label(
-            canvas,
-            &text,
-            Point::new(left, top),
-            width,
-            (f64::from(width.min(height / 2)) / 175.0).max(0.1),
-            CORRIDOR,
-        )?;
+    let scale = f64::from(width.min(height / 2)) / 175.0;
+    for (text, scale) in [
+        (format!("{:.1} m", clearance.range_m), scale),
+        (format!("{:.1} m/s", clearance.speed_limit_mps), scale),
+        (clearance.limited_by.to_string().replace('_', " "), 0.75 * scale),
+    ] {
+        top = label(canvas, &text, Point::new(left, top), width, scale.max(0.1), CORRIDOR)?;
     }
     Ok(())
 }

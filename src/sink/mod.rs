@@ -45,7 +45,7 @@ pub use stream::MaskStream;
 
 use crate::Result;
 use crate::frame::{FrameBuffer, PixelAspect, Raster, Size, Stamp};
-use crate::geometry::Clearance;
+use crate::geometry::{Clearance, Motion};
 use crate::road::{Blindness, Estimate, State};
 use crate::source::Origin;
 
@@ -112,8 +112,10 @@ pub struct Status {
     pub pixel_aspect: PixelAspect,
     /// The share of the mask that is drivable.
     pub road_fraction: f32,
-    /// With a mount, the clear range and the speed limit; zeros unless tracking.
+    /// With a mount, the clear range and the speed limit; zeros when blind or stale.
     pub clearance: Option<Clearance>,
+    /// With a mount, the vehicle's own motion.
+    pub motion: Motion,
     /// From frame in hand to full-size mask.
     pub segment: Duration,
     /// From capture to hand-over to the sinks.
@@ -133,8 +135,8 @@ impl Status {
     /// Why the node is in its state, in words.
     pub fn cause(&self) -> &'static str {
         match (self.state, self.blindness) {
-            (State::Tracking, _) => "the patch ahead is road",
-            (State::Blocked, _) => "the patch ahead is not road",
+            (State::Tracking, _) => "there is road just ahead",
+            (State::Blocked, _) => "there is no road just ahead",
             (State::Blind, Some(Blindness::Dark)) => "the picture is too dark",
             (State::Blind, Some(Blindness::Glared)) => "the picture is glared",
             (State::Blind, _) => "the picture shows no detail, as when the lens is covered or fogged",

@@ -6,7 +6,8 @@ use std::time::Duration;
 use super::encoder::{Encoder, EncoderSettings};
 use super::{Durable, Needs, Publication, Sink};
 use crate::frame::{Colour, PixelFormat, Size};
-use crate::libav::{Converter, FrameMetadata, tag_pixel_aspect};
+use crate::libav::{Circumstances, Converter, FrameMetadata, tag_pixel_aspect};
+use crate::source::Telemetry;
 use crate::whole_file::is_device;
 use crate::{Error, Result};
 
@@ -42,7 +43,7 @@ impl RecordingOptions {
     }
 }
 
-/// The frames and their exact stamps, in a Matroska file that can be replayed even if it is cut off.
+/// The frames, their exact stamps and what came with them, in a Matroska file that can be replayed even if it is cut off.
 ///
 /// It has the first frame's size, shape and colours; later frames are converted to those.
 pub struct Recording {
@@ -90,7 +91,15 @@ impl Recording {
             }
         };
         let orientation = if upside_down { picture.orientation.half_turned() } else { picture.orientation };
-        encoder.write(frame, picture.stamp, Some(FrameMetadata { stamp: picture.stamp, orientation }))?;
+        let Telemetry { camera, forward_speed_mps, yaw_rate_dps, .. } = publication.origin.telemetry;
+        let camera = camera.map(|camera| if upside_down { camera.half_turned() } else { camera });
+        let circumstances =
+            Circumstances { forward_speed_mps, yaw_rate_dps, switches: publication.estimate.switches, camera };
+        encoder.write(
+            frame,
+            picture.stamp,
+            Some(FrameMetadata { stamp: picture.stamp, orientation, circumstances }),
+        )?;
         Ok(file.flush()?)
     }
 }

@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::{Needs, Publication, Sink};
 use crate::frame::Stamp;
+use crate::geometry::LimitedBy;
 use crate::road::State;
 use crate::source::StampSource;
 use crate::{Error, Result};
@@ -19,16 +20,26 @@ struct Line {
     segment_us: Option<u128>,
     latency_us: Option<u128>,
     dropped: u64,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(flatten)]
+    metres: Option<Metres>,
+}
+
+/// The fields that need a mount.
+#[derive(Serialize)]
+struct Metres {
     clear_range_m: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    speed_limit_mps: Option<f64>,
+    speed_limit_mps: f64,
+    limited_by: LimitedBy,
+    speed_mps: Option<f64>,
+    yaw_rate_dps: Option<f64>,
+    pitch_deg: Option<f64>,
 }
 
 /// Appends the publication's JSON line, with its line end.
 pub(super) fn append_line(publication: &Publication, bytes: &mut Vec<u8>) {
     let (status, origin, fresh) = (&publication.status, &publication.origin, !publication.is_stale());
     let rounded_down = |value: f64| (value * 1000.0).floor() / 1000.0;
+    let rounded = |value: f64| (value * 1000.0).round() / 1000.0;
     let line = Line {
         frame: fresh.then_some(origin.number),
         stamp_ns: status.stamp,
@@ -38,8 +49,14 @@ pub(super) fn append_line(publication: &Publication, bytes: &mut Vec<u8>) {
         segment_us: fresh.then_some(status.segment.as_micros()),
         latency_us: fresh.then_some(status.latency.as_micros()),
         dropped: status.dropped,
-        clear_range_m: status.clearance.map(|clearance| rounded_down(clearance.range_m)),
-        speed_limit_mps: status.clearance.map(|clearance| rounded_down(clearance.speed_limit_mps)),
+        metres: status.clearance.map(|clearance| Metres {
+            clear_range_m: (clearance.limited_by != LimitedBy::NoPitch).then(|| rounded_down(clearance.range_m)),
+            speed_limit_mps: rounded_down(clearance.speed_limit_mps),
+            limited_by: clearance.limited_by,
+            speed_mps: status.motion.speed_mps.map(rounded),
+            yaw_rate_dps: status.motion.yaw_rate_dps.map(rounded),
+            pitch_deg: status.motion.pitch_deg.map(rounded),
+        }),
     };
     serde_json::to_writer(&mut *bytes, &line).expect("numbers and names always serialise");
     bytes.push(b'\n');

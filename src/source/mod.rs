@@ -64,6 +64,7 @@ pub use {
 use crate::Result;
 use crate::frame::FrameBuffer;
 use crate::geometry::Intrinsics;
+use crate::switches::SwitchStates;
 
 /// A supply of frames. The node calls it on the capture thread.
 pub trait Source: Send {
@@ -144,6 +145,18 @@ pub struct Telemetry {
     pub(crate) optical_frame: ArrayString<128>,
     /// The vehicle's speed, negative in reverse.
     pub forward_speed_mps: Option<f32>,
+    /// How fast it turns, positive to the left.
+    pub yaw_rate_dps: Option<f32>,
+    /// In a recording, the switches of the run that made it.
+    pub(crate) switches: SwitchStates,
+}
+
+#[cfg(feature = "ros2")]
+impl Telemetry {
+    fn set_twist(&mut self, twist: Option<crate::ros::Twist>) {
+        self.forward_speed_mps = twist.map(|twist| twist.forward_speed_mps);
+        self.yaw_rate_dps = twist.map(|twist| twist.yaw_rate_dps);
+    }
 }
 
 /// Which frame this is. It travels with the frame to every output.

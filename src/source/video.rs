@@ -9,10 +9,10 @@ use ffmpeg_next::format::{self, context::Input};
 use ffmpeg_next::{Error as AvError, Packet, packet};
 
 use super::decoder::{DecodeMode, Decoder, orientation_of, size_limit};
-use super::{Capture, FrameClock, Reading, Source, SourceInfo, StampSource, track};
+use super::{Capture, FrameClock, Reading, Source, SourceInfo, StampSource, Telemetry, track};
 use crate::frame::{Orientation, PixelAspect, Size, Stamp};
 use crate::image_file::refuse_heic;
-use crate::libav::{self, FrameMetadata};
+use crate::libav::{self, Circumstances, FrameMetadata};
 use crate::{Error, Result};
 
 /// After this many unreadable packets in a row, the rest of the file is given up.
@@ -228,9 +228,13 @@ impl Video {
             self.last_stamp = Stamp::from_seconds(seconds);
             (capture.picture.stamp, capture.origin.stamp_source) = (self.last_stamp, StampSource::Stream);
         }
+        capture.origin.telemetry = Telemetry::default();
         while let Some((its_tick, metadata)) = self.metadata.pop_front_if(|(its_tick, _)| *its_tick <= tick) {
             if its_tick == tick {
                 (capture.picture.stamp, capture.picture.orientation) = (metadata.stamp, metadata.orientation);
+                let Circumstances { forward_speed_mps, yaw_rate_dps, switches, camera } = metadata.circumstances;
+                capture.origin.telemetry =
+                    Telemetry { forward_speed_mps, yaw_rate_dps, switches, camera, ..Telemetry::default() };
             }
         }
         Ok(reading)

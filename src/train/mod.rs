@@ -11,7 +11,7 @@ pub mod workbench;
 pub use adapt::{Adapted, Scores, adapt};
 pub use data::dataset::LabelledSet;
 pub use data::labels::{LabelValue, Legend};
-pub use optimise::fit::{FitOptions, fit_from_scratch};
+pub use optimise::fit::{Fit, FitOptions};
 pub use score::evaluate::{Evaluation, Mistake, evaluate};
 pub use score::tally::{Figures, Tally};
 

@@ -5,12 +5,12 @@ use nalgebra::{DMatrix, SMatrix, SVector};
 
 pub use super::optimise::optimiser::Adam;
 use crate::frame::{Frame, Matrix};
-use crate::road::grid::cells::{CELLS, COLUMNS, ROWS};
-use crate::road::grid::reduce::Reduced;
+use crate::grid::cells::{CELLS, COLUMNS, ROWS};
+use crate::grid::reduce::Reduced;
+use crate::road::CellSet;
 use crate::road::mixture::gaussian::Moments;
 use crate::road::mixture::samples::{CAPACITY, Components, Samples};
-use crate::road::vector::{Floats, zeros};
-use crate::road::{CellSet, Weights};
+use crate::vector::{Floats, zeros};
 
 /// Expectation-maximisation from a first grouping of the points. It gives each weight, mean and covariance.
 pub fn fit_mixture<const D: usize>(
@@ -60,9 +60,4 @@ pub fn reduce_to_planes(frame: &Frame) -> [DMatrix<f32>; 3] {
         chroma(blue, weights[2]),
         chroma(red, weights[0]),
     ]
-}
-
-/// The shipped weights without those for the night.
-pub fn day_weights() -> Weights {
-    Weights::shipped().with_night(None).expect("they are whole")
 }

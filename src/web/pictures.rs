@@ -43,8 +43,8 @@ struct Map {
     picture: String,
     length_m: f64,
     width_m: f64,
-    /// The clear corridor's left, near end, width and length, from the map's bottom left.
-    corridor_m: [f64; 4],
+    /// The corners of the clear corridor, from the map's top left.
+    corridor_m: Vec<[f64; 2]>,
 }
 
 #[derive(Default)]
@@ -82,19 +82,15 @@ fn outline(cells: &CellSet) -> String {
 }
 
 fn map(ground: &Ground) -> Map {
-    let ([along, across], clearance) = (ground.grid_size, &ground.clearance);
-    let (width_m, corridor) = (across as f64 * ground.cell_m, clearance.corridor);
+    let ([along, across], [length_m, width_m]) =
+        (ground.grid_size, ground.grid_size.map(|cells| cells as f64 * ground.cell_m));
+    let far_left = ground.corner_m + nalgebra::Vector2::new(length_m, width_m);
     let palette = CELLS.map(cell_colour).map(|[red, green, blue]| [red, green, blue, 255]);
     Map {
         picture: png([across, along], &palette, |x, y| ground.cells[(across - 1 - x) * along + along - 1 - y] as u8),
-        length_m: along as f64 * ground.cell_m,
+        length_m,
         width_m,
-        corridor_m: [
-            (width_m - corridor.width_m) / 2.0,
-            corridor.front_m - ground.corner_m.x,
-            corridor.width_m,
-            clearance.range_m,
-        ],
+        corridor_m: ground.clearance.outline().map(|corner| (far_left - corner).yx().into()).collect(),
     }
 }
 

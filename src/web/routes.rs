@@ -101,6 +101,7 @@ impl Site {
             "latency_us": latest.recent.iter().map(|(_, latency)| latency.as_micros() as u64).collect::<Vec<_>>(),
             "clear_range_m": status.clearance.map(|clearance| clearance.range_m),
             "speed_limit_mps": status.clearance.map(|clearance| clearance.speed_limit_mps),
+            "limited_by": status.clearance.map(|clearance| clearance.limited_by),
             "frame": snapshot.as_ref().map(|snapshot| snapshot.number),
             "pictures": snapshot.as_ref().map(|snapshot| &snapshot.pictures),
         })

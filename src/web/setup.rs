@@ -51,8 +51,8 @@ impl Edit {
         };
         let placed = Mount { height_m, ..mount.unwrap_or_default() };
         let Some(horizon) = self.horizon else {
-            let pitch_deg = self.pitch_deg.or(mount.map(|mount| mount.pitch_deg));
-            return Ok(pitch_deg.map(|pitch_deg| Mount { pitch_deg, ..placed }));
+            let typed = self.pitch_deg.map(|pitch_deg| Mount { pitch_deg, finds_pitch: false, ..placed });
+            return Ok(typed.or(mount.and(Some(placed))));
         };
         let (width, height) = (camera.size().width() as f64, camera.size().height() as f64);
         let ray =
@@ -101,7 +101,9 @@ impl Edit {
             field_of_view_deg: camera.map(|camera| rounded(across(camera), 1)),
             is_calibrated,
             horizon_fraction: model.horizon_fraction,
-            sketch: placed.map(|(camera, mount)| Sketch::of(&View::new(camera, &mount))),
+            sketch: placed
+                .filter(|(_, mount)| !mount.finds_pitch)
+                .map(|(camera, mount)| Sketch::of(&View::new(camera, &mount))),
         })
     }
 }

@@ -40,25 +40,22 @@ fn ten_frames_adapt_the_model_and_the_file_is_checked() {
     let text = String::from_utf8(folder.read("my.toml")).unwrap();
     let with = |from: &str, to: &str| folder.write("changed.toml", text.replacen(from, to, 1));
     let eval = || folder.roadseg("eval unseen --config changed.toml");
-    with("version = 1\n\n[model.adaptation.", "version = 2\n\n[model.adaptation.");
-    eval().refused(2, &["changed.toml", "version 2"]);
-    with("context = \"", "context = \"AAAA");
+    with("version = 2\n\n[model.adaptation.", "version = 3\n\n[model.adaptation.");
+    eval().refused(2, &["changed.toml", "version 3"]);
+    with("parameters = \"", "parameters = \"AAAA");
     eval().refused(2, &["changed.toml", "damaged"]);
-    for length in [text.len() / 2, text.find("[model.adaptation.weights.night]").unwrap()] {
+    for length in [text.len() / 2, text.find("[model.adaptation.weights.fusion_alone]").unwrap()] {
         folder.write("changed.toml", &text[..length]);
         eval().refused(2, &["changed.toml"]);
     }
 
-    // After the shipped weights change, and even their layout, the rest of the file is all that counts.
-    let mut table: toml::Table = text.parse().unwrap();
-    table["model"]["adaptation"]["base"] = "00000000".into();
-    table["model"]["adaptation"]["weights"]["layout"] = 0.into();
-    table["model"].as_table_mut().unwrap().insert("threshold_probability".into(), 0.9.into());
+    // Whatever weights it is laid over, it is the adapted ones that run.
+    folder.roadseg("fit --from-scratch --steps 1 --out other.toml").expect(0);
+    let (mut table, other): (toml::Table, toml::Table) =
+        (text.parse().unwrap(), String::from_utf8(folder.read("other.toml")).unwrap().parse().unwrap());
+    table["model"].as_table_mut().unwrap().insert("weights".into(), other["model"]["weights"].clone());
     folder.write("changed.toml", table.to_string());
-    table["model"].as_table_mut().unwrap().remove("adaptation");
-    folder.write("settings.toml", table.to_string());
-    assert!(eval().expect(0).stderr.contains("run `roadseg fit` again"));
-    assert_eq!(score(&folder, "unseen --config changed.toml"), score(&folder, "unseen --config settings.toml"));
+    assert_eq!(score(&folder, "unseen --config changed.toml"), after);
 }
 
 #[test]
@@ -158,4 +155,24 @@ fn the_set_of_a_camera_that_hangs_upside_down_is_turned() {
     }
     folder.write("hanging.toml", "source.upside_down = true");
     assert_eq!(score(&folder, "drive --config hanging.toml"), upright);
+}
+
+#[test]
+fn weights_that_the_first_release_fitted_score_as_they_did() {
+    let folder = Folder::new();
+    write_set(&folder, "mine", 100..110);
+    let mut table: toml::Table = include_str!("../released/adapted.toml").parse().unwrap();
+    folder.write("adapted.toml", table.to_string());
+    table["model"].as_table_mut().unwrap().retain(|key, _| key == "weights");
+    folder.write("fitted.toml", table.to_string());
+    // As tests/released/README.md says that release scored them.
+    for (file, released) in [("fitted.toml", 0.623), ("adapted.toml", 0.9465)] {
+        let migrated = score(&folder, &format!("mine --config {file}"));
+        assert!((migrated - released).abs() < 0.02, "{file}: {migrated}");
+    }
+    folder.write("damaged.toml", table.to_string().replacen("context = \"", "context = \"AAAA", 1));
+    folder.roadseg("eval mine --config damaged.toml").refused(2, &["damaged.toml", "damaged"]);
+
+    folder.roadseg("fit mine --config fitted.toml --out again.toml").expect(0);
+    assert!(score(&folder, "mine --config again.toml") >= score(&folder, "mine --config fitted.toml"));
 }

@@ -106,7 +106,15 @@ fn a_set_too_poor_to_trust_is_refused() {
 
 #[test]
 fn projection_agrees_with_opencv_for_each_lens_model() {
-    let mount = Mount { height_m: 1.3, pitch_deg: 7.0, roll_deg: 2.0, yaw_deg: -3.0, forward_m: 1.5, left_m: 0.2 };
+    let mount = Mount {
+        height_m: 1.3,
+        pitch_deg: 7.0,
+        finds_pitch: false,
+        roll_deg: 2.0,
+        yaw_deg: -3.0,
+        forward_m: 1.5,
+        left_m: 0.2,
+    };
     let optical_from_vehicle = mount.vehicle_from_optical().inverse();
     let [turn, place] = [optical_from_vehicle.rotation.scaled_axis(), optical_from_vehicle.translation.vector]
         .map(|v| Vector::<f64>::from_slice(v.as_slice()));
@@ -190,7 +198,20 @@ fn the_report_has_metres_only_with_a_mount_and_zeros_when_stale() {
             mounted["clear_range_m"].as_f64() > Some(15.0) && mounted["speed_limit_mps"].as_f64() > Some(6.0),
             "{mounted}"
         );
+        assert!(mounted["limited_by"].is_string() && mounted["pitch_deg"] == 5.0, "{mounted}");
+        assert!(
+            ["speed_mps", "yaw_rate_dps"].iter().all(|key| mounted.get(key).is_some_and(|value| value.is_null())),
+            "{mounted}"
+        );
     }
+    folder.write("height.toml", "mount.height_m = 1.5");
+    let unpitched = line("drive/frames --fov 70 --config height.toml");
+    assert!(
+        unpitched["limited_by"] == "no_pitch"
+            && unpitched["speed_limit_mps"] == 0.0
+            && ["pitch_deg", "clear_range_m"].iter().all(|key| unpitched.get(key).is_some_and(|value| value.is_null())),
+        "{unpitched}"
+    );
     folder
         .roadseg("run drive/frames --config mount.toml --calibration four-three.yaml --report -")
         .refused(2, &["320x180", "640x480"]);

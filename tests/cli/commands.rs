@@ -64,3 +64,16 @@ fn a_short_fit_is_repeatable_and_learns_the_road() {
     };
     assert!(score("longer.toml") > 0.9 && score("longer.toml") > score("a.toml"));
 }
+
+#[test]
+fn a_fit_that_is_killed_goes_on_to_the_same_weights() {
+    let (folder, fit) = (Folder::with_drive(2), "fit drive --from-scratch --steps 30 --out");
+    folder.roadseg(&format!("{fit} whole.toml")).expect(0);
+    let mut first = folder.command("roadseg", &format!("{fit} parts.toml")).spawn().unwrap();
+    crate::support::until(|| folder.path("parts.toml.checkpoint").exists());
+    first.kill().and_then(|()| first.wait()).unwrap();
+
+    folder.roadseg(&format!("{fit} parts.toml --seed 2")).refused(2, &["parts.toml.checkpoint", "--seed"]);
+    assert!(folder.roadseg(&format!("{fit} parts.toml")).expect(0).stderr.contains("going on from step"));
+    assert!(folder.read("parts.toml") == folder.read("whole.toml") && !folder.path("parts.toml.checkpoint").exists());
+}

@@ -128,16 +128,15 @@ fn overwrite_replaces_every_kind_that_roadseg_wrote() {
 fn masks_and_videos_are_known_without_their_marks() {
     let folder = Folder::new();
     folder.roadseg(&format!("{DEMO} --frames 2 {ALL}")).expect(0);
-    for (file, mark, before, after, instead) in [
-        ("m/000001.png", "rsEG", 4, 8, ""),
-        ("o.mp4", "roadseg", 0, 7, "Lavf59."),
-        ("r.mkv", "roadseg", 0, 7, "Lavf59."),
-    ] {
+    for (file, mark, before, after, instead) in
+        [("m/000001.png", "rsEG", 4, 8, ""), ("o.mp4", "roadseg", 0, 7, "Lavf59.")]
+    {
         let mut bytes = folder.read(file);
         let at = memchr::memmem::find(&bytes, mark.as_bytes()).unwrap();
         bytes.splice(at - before..at + after, instead.bytes());
         folder.write(file, bytes);
     }
+    folder.write("r.mkv", include_bytes!("../released/drive.mkv"));
     folder.roadseg(&format!("{DEMO} --frames 1 {ALL} --overwrite")).expect(0);
     assert_eq!(folder.names("m"), ["000000.png"]);
 }

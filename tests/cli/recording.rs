@@ -50,3 +50,11 @@ fn a_recording_survives_the_sudden_end_of_its_process() {
     // All but its queue and the last half second.
     assert!(folder.report("again").len() >= 120 - 15 - 16);
 }
+
+#[test]
+fn a_recording_of_the_first_release_replays_with_its_stamps() {
+    let folder = Folder::new();
+    folder.write("drive.mkv", include_bytes!("../released/drive.mkv"));
+    folder.roadseg("run drive.mkv --report again").expect(0);
+    assert_eq!(stamps(&folder, "again"), [0, 142_857_143, 285_714_286]);
+}

@@ -8,6 +8,11 @@ use crate::support::{SIZE, Shot, drive, iou, model};
 
 const KINDS: [ModelKind; 2] = [ModelKind::Full, ModelKind::Stanley];
 
+/// A figure that had nothing to measure is below nothing.
+fn is_below(figure: Option<f64>, limit: f64) -> bool {
+    figure.is_some_and(|figure| figure < limit)
+}
+
 fn score(model: &mut RoadModel, shots: impl IntoIterator<Item = Shot>) -> Figures {
     let (mut tally, mut probability) = (Tally::default(), GreyImage::default());
     for shot in shots {
@@ -23,9 +28,12 @@ fn score(model: &mut RoadModel, shots: impl IntoIterator<Item = Shot>) -> Figure
 fn each_model_holds_its_floor_on_the_demo_drive() {
     let shots: Vec<_> = drive(&Scene::demo(), 0.0, 200, 10.0).collect();
     let full = score(&mut model(ModelKind::Full), shots.clone());
-    assert!(full.iou > Some(0.96) && full.leak < Some(0.03) && full.calibration_error < Some(0.03), "{full:?}");
+    assert!(full.iou > Some(0.96) && is_below(full.leak, 0.03) && is_below(full.calibration_error, 0.03), "{full:?}");
     let stanley = score(&mut model(ModelKind::Stanley), shots.clone());
     assert!(stanley.iou > Some(0.85), "{stanley:?}");
+    let alone =
+        score(&mut RoadModel::new(&ModelSettings { mixtures: false, ..Default::default() }).unwrap(), shots.clone());
+    assert!(alone.iou > Some(0.95) && alone.iou != full.iou, "{alone:?}");
     let fused = score(&mut RoadModel::new(&ModelSettings { context: false, ..Default::default() }).unwrap(), shots);
     assert!(fused.iou > Some(0.8) && fused.iou < full.iou, "{fused:?}");
 }
@@ -97,7 +105,7 @@ fn a_vehicle_in_the_patch_of_a_single_frame_is_not_road() {
     for paint in [[112.0, 113.0, 118.0], [230.0; 3], [150.0, 30.0, 30.0], [30.0; 3]] {
         let scene = Scene { things: vec![Thing::van(3.8, 1.6, paint)], ..Scene::demo() };
         let figures = score(&mut model(ModelKind::Full), [Shot::of(&scene, 0.0, 0.0, SIZE)]);
-        assert!(figures.leak < Some(0.03) && figures.iou > Some(0.75), "{paint:?}: {figures:?}");
+        assert!(is_below(figures.leak, 0.03) && figures.iou > Some(0.75), "{paint:?}: {figures:?}");
     }
 }
 
@@ -107,7 +115,7 @@ fn smoothing_keeps_no_road_under_something_that_has_just_appeared() {
     score(&mut model, drive(&scene, 0.0, 60, 60.0));
     scene.things.push(Thing::van(19.0, 1.6, [120.0; 3]));
     let figures = score(&mut model, [Shot::of(&scene, 12.0, 1.0, SIZE)]);
-    assert!(figures.leak < Some(0.03), "{figures:?}");
+    assert!(is_below(figures.leak, 0.03), "{figures:?}");
 }
 
 #[test]

@@ -219,6 +219,7 @@ fn the_example_rigs_see_the_ground() {
             Settings::load(format!("{}/calibration/{name}.toml", env!("CARGO_MANIFEST_DIR")).as_ref()).unwrap();
         let mut model = roadseg::RoadModel::new(&settings.mounted_model().unwrap()).unwrap();
         let shot = crate::support::Shot::of(&roadseg::scene::Scene::demo(), 0.0, 0.0, crate::support::SIZE);
-        assert!(shot.through(&mut model).ground.unwrap().clearance.range_m > 1.0, "{name}");
+        let clearance = shot.through(&mut model).ground.unwrap().clearance;
+        assert!(clearance.range_m > 1.0, "{name}: {clearance:?}");
     }
 }

@@ -2,7 +2,7 @@
 
 use nalgebra::Point2;
 use roadseg::frame::Size;
-use roadseg::geometry::{Cell, Ground, Reach, Rig, VehicleSettings};
+use roadseg::geometry::{Cell, Ground, LimitedBy, Reach, Rig, VehicleSettings};
 use roadseg::scene::{Scene, Shape, Thing};
 use roadseg::settings::Settings;
 use roadseg::{Estimate, Guidance, ModelSettings, RoadModel, State};
@@ -100,13 +100,21 @@ fn a_bonnet_is_neither_an_edge_nor_an_obstacle() {
 }
 
 #[test]
-fn blocked_and_blind_allow_no_speed() {
-    let blocked = Shot::of(&straight(Some(Thing::van(3.6, 1.6, [200.0; 3]))), 0.0, 0.0, SIZE);
-    for (shot, state) in [(blocked.retouched(|_, _, _| [0; 3]), State::Blind), (blocked, State::Blocked)] {
+fn blocked_gives_the_range_that_can_be_measured_and_blind_none() {
+    let behind_van = |ahead_m| Shot::of(&straight(Some(Thing::van(ahead_m, 1.6, [200.0; 3]))), 0.0, 0.0, SIZE);
+    for (shot, state, range_m, cause) in [
+        (behind_van(3.6), State::Blocked, 3.1..3.8, LimitedBy::Obstacle),
+        (behind_van(2.2), State::Blocked, 0.0..1e-9, LimitedBy::NearGround),
+        (behind_van(3.6).retouched(|_, _, _| [0; 3]), State::Blind, 0.0..1e-9, LimitedBy::Blind),
+    ] {
         let estimate = shot.through(&mut mounted(""));
-        let ground = estimate.ground.unwrap();
-        assert_eq!((estimate.state, ground.clearance.range_m, ground.clearance.speed_limit_mps), (state, 0.0, 0.0));
-        assert_eq!(ground.cells.iter().all(|&cell| cell == Cell::Unknown), state == State::Blind);
+        let Ground { clearance, cells, .. } = estimate.ground.unwrap();
+        assert_eq!((estimate.state, clearance.limited_by), (state, cause));
+        assert!(
+            range_m.contains(&clearance.range_m) && (clearance.speed_limit_mps > 0.0) == (range_m.start > 0.0),
+            "{clearance:?}"
+        );
+        assert_eq!(cells.iter().all(|&cell| cell == Cell::Unknown), state == State::Blind);
     }
 }
 
@@ -140,7 +148,7 @@ fn with_no_mount_there_are_no_metres_and_half_a_rig_is_refused() {
     let mut unmounted = RoadModel::new(&rig("calibration.field_of_view_deg = 70").unwrap()).unwrap();
     assert!(Shot::of(&straight(None), 0.0, 0.0, SIZE).through(&mut unmounted).ground.is_none());
     for (text, named) in
-        [("mount = { height_m = 1, pitch_deg = 0 }", "--calibration"), ("mount.height_m = 1", "pitch_deg")]
+        [("mount = { height_m = 1, pitch_deg = 0 }", "--calibration"), ("mount.pitch_deg = 1", "height_m")]
     {
         assert!(rig(text).unwrap_err().to_string().contains(named), "{text}");
     }

@@ -1,7 +1,7 @@
 //! What the guard must reject, and what it must let through, on rendered drives.
 
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
-use roadseg::frame::{GreyImage, Stamp};
+use roadseg::frame::{GreyImage, PixelFormat, Stamp};
 use roadseg::label::{BODY, NOT_ROAD, ROAD};
 use roadseg::road::{CellSet, GRID, ModelKind, OwnVehicleSettings};
 use roadseg::scene::{Scene, Shape, Thing};
@@ -109,21 +109,6 @@ fn an_obstacle_in_the_patch_is_never_road_and_leaves_no_trace() {
 }
 
 #[test]
-fn what_stays_while_the_ground_flows_is_an_obstacle_even_if_it_looks_like_the_road() {
-    let shots = seconds(&open_road(), 160.0, 2);
-    let is_covered = |x: f32, y: f32| (0.33..0.67).contains(&x) && (0.6..0.97).contains(&y);
-    let rough = noisy(&shots[0], 60, 1);
-    let mut model = full();
-    for (frame, shot) in shots.iter().enumerate() {
-        let mut picture_of_road = rough.picture.bytes().as_chunks::<3>().0.iter();
-        let covered =
-            shot.retouched(|pixel, x, y| picture_of_road.next().filter(|_| is_covered(x, y)).copied().unwrap_or(pixel));
-        let estimate = covered.through(&mut model);
-        assert!(frame < 5 || estimate.state == State::Blocked && estimate.mask.at(192, 170) == 0, "frame {frame}");
-    }
-}
-
-#[test]
 fn five_minutes_behind_a_van_neither_teach_it_nor_erase_the_road() {
     let (scene, mut model) = (open_road(), full());
     seconds(&scene, 0.0, 2).iter().for_each(|shot| drop(shot.through(&mut model)));
@@ -173,18 +158,20 @@ fn clean_drives_track_and_find_no_vehicle_of_their_own() {
 }
 
 #[test]
-fn a_bonnet_is_found_within_three_seconds_and_released_when_it_goes() {
+fn a_bonnet_is_found_from_the_first_frame_and_released_when_it_goes() {
     let clean = seconds(&open_road(), 0.0, 5);
-    for (paint, gloss) in [(30.0, 0.0), (100.0, 0.0), (140.0, 0.3)] {
+    // Those in the road's own grey may take some driving.
+    for (paint, gloss, from) in [(30.0, 0.0, 0), (100.0, 0.0, 3 * FPS), (140.0, 0.3, 3 * FPS)] {
         let mut model = full();
         for (frame, shot) in clean[..4 * FPS].iter().map(|shot| with_bonnet(shot, paint, gloss)).enumerate() {
             let estimate = noisy(&shot, 3, frame).through(&mut model);
-            if frame >= 3 * FPS {
-                let (leak, found) = (marked(&estimate, &shot, BODY), marked(&estimate, &shot, ROAD));
-                assert!(leak <= 0.03 && found >= 0.9 && estimate.state == State::Tracking, "{paint}: {leak}, {found}");
-                assert!(estimate.own_vehicle.contains(64, 70) && estimate.patch.count() > 100, "{paint}");
-                assert_eq!(estimate.patch & CellSet::rectangle(0..GRID.width(), 63..GRID.height()), CellSet::EMPTY);
+            if frame < from {
+                continue;
             }
+            let (leak, found) = (marked(&estimate, &shot, BODY), marked(&estimate, &shot, ROAD));
+            assert!(leak <= 0.03 && found >= 0.9 && estimate.state == State::Tracking, "{paint}: {leak}, {found}");
+            assert!(estimate.own_vehicle.contains(64, 70) && estimate.patch.count() > 100, "{paint}");
+            assert_eq!(estimate.patch & CellSet::rectangle(0..GRID.width(), 63..GRID.height()), CellSet::EMPTY);
         }
         let after = clean[4 * FPS..][..8].iter().map(|shot| shot.through(&mut model)).last().unwrap();
         assert!(after.own_vehicle == CellSet::EMPTY && iou(&after.mask, &clean[4 * FPS + 7].labels) > 0.92, "{paint}");
@@ -219,6 +206,77 @@ fn side_bars_and_a_time_stamp_are_kept_out_of_the_mask() {
     assert!(
         estimate.state == State::Tracking && estimate.mask.at(192, 170) == 255 && estimate.mask.at(290, 205) == 255
     );
+}
+
+#[test]
+fn black_around_the_picture_is_never_road() {
+    let shot = Shot::of(&open_road(), 20.0, 0.0, SIZE);
+    let outsides: [fn(f32, f32) -> bool; 2] = [|x, y| (x - 0.5).hypot(y - 0.5) > 0.47, |_, y| (y - 0.5).abs() > 0.25];
+    for (case, is_outside) in outsides.into_iter().enumerate() {
+        let estimate = shot.retouched(|pixel, x, y| if is_outside(x, y) { [0; 3] } else { pixel }).through(&mut full());
+        let black = shot.retouched(|_, x, y| [u8::from(is_outside(x, y)); 3]);
+        let leaked = estimate
+            .mask
+            .pixels()
+            .iter()
+            .zip(black.picture.bytes().chunks(3))
+            .filter(|(marked, black)| **marked > 0 && black[0] > 0);
+        assert!(
+            leaked.count() < SIZE.area() / 200
+                && estimate.state == State::Tracking
+                && estimate.mask.at(192, 140) == 255,
+            "case {case}"
+        );
+    }
+}
+
+#[test]
+fn there_is_no_road_upside_down_behind_mud_or_in_a_hedge() {
+    let (scene, shot) = (open_road(), Shot::of(&open_road(), 20.0, 0.0, SIZE));
+    let mut turned = shot.clone();
+    turned.picture.reshape(PixelFormat::Rgb, SIZE).as_chunks_mut::<3>().0.reverse();
+    let muddy = shot.retouched(|pixel, _, y| {
+        let share = ((y - 0.3) * 10.0).clamp(0.0, 1.0);
+        [0, 1, 2]
+            .map(|channel| (f32::from(pixel[channel]) * (1.0 - share) + [104.0, 80.0, 52.0][channel] * share) as u8)
+    });
+    let hedge = Thing { shape: Shape::Bush, width_m: 12.0, height_m: 5.0, ..Thing::van(0.0, 0.0, [62.0, 100.0, 48.0]) };
+    for (case, shot) in [turned, muddy, behind(&scene, 0, hedge, 2.0)].iter().enumerate() {
+        let estimate = shot.through(&mut full());
+        assert!(
+            estimate.road_fraction < 0.01 && estimate.state != State::Tracking,
+            "case {case}: {}",
+            estimate.road_fraction
+        );
+    }
+}
+
+#[test]
+fn a_small_thing_is_not_road_and_flat_paint_is() {
+    let scene = open_road();
+    // A bush is shaded to about half its paint, so the second is white.
+    for (paint, ahead_m) in [[240.0, 110.0, 20.0], [400.0; 3], [25.0; 3], [150.0, 115.0, 70.0]]
+        .into_iter()
+        .flat_map(|paint| [(paint, 4.5), (paint, 8.0)])
+    {
+        let lump = Thing { shape: Shape::Bush, width_m: 0.6, height_m: 0.5, ..Thing::van(0.0, 0.0, paint) };
+        let shot = behind(&scene, 0, lump, ahead_m);
+        let leak = marked(&shot.through(&mut full()), &shot, BODY);
+        assert!(leak < 0.2, "{paint:?} at {ahead_m} m: {leak}");
+    }
+    let clean = Shot::of(&scene, 20.0, 0.0, SIZE);
+    for (gain, rows) in [(2.0, 0.7..0.73), (0.55, 0.6..0.8), (0.4, 0.9..1.0)] {
+        let mut labels = clean.labels.pixels().iter();
+        let marked_up = clean.retouched(|pixel, _, y| {
+            if labels.next() == Some(&ROAD) && rows.contains(&y) {
+                pixel.map(|level| (f32::from(level) * gain) as u8)
+            } else {
+                pixel
+            }
+        });
+        let found = marked(&marked_up.through(&mut full()), &clean, ROAD);
+        assert!(found > 0.93, "{gain}: {found}");
+    }
 }
 
 #[test]

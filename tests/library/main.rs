@@ -2,6 +2,8 @@
 
 mod accuracy;
 mod calibration_files;
+mod driving;
+mod fitting;
 mod ground;
 mod guard;
 mod night;

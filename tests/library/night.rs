@@ -1,8 +1,6 @@
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 use roadseg::road::{Blindness, ModelKind};
 use roadseg::scene::Scene;
-use roadseg::train::workbench::day_weights;
-use roadseg::{ModelSettings, RoadModel};
 
 use crate::support::{SIZE, Shot, iou, model};
 
@@ -15,21 +13,13 @@ fn darkened(shot: &Shot, noise: f32, gain: impl Fn(f32) -> f32) -> Shot {
 }
 
 #[test]
-fn the_weights_for_the_night_take_dark_and_noisy_frames_and_no_others() {
-    let by_day = ModelSettings { weights: Some(day_weights()), ..Default::default() };
-    let masks = |shot: &Shot| {
-        [model(ModelKind::Full), RoadModel::new(&by_day).unwrap()].map(|mut model| shot.through(&mut model).mask)
-    };
-    let mut ious = [0.0; 2];
-    for seed in 0..20 {
+fn the_road_is_found_in_dark_and_noisy_frames() {
+    let overlap = |seed| {
         let clean = Shot::of(&Scene::random(seed), 0.0, 0.0, SIZE);
-        let [shipped, alone] = masks(&clean);
-        assert!(shipped == alone, "scene {seed}");
-        ious.iter_mut()
-            .zip(masks(&darkened(&clean, 14.0, |_| 0.2)))
-            .for_each(|(sum, mask)| *sum += iou(&mask, &clean.labels) / 20.0);
-    }
-    assert!(ious[0] > 0.8 && ious[0] > ious[1] + 0.02, "{ious:?}");
+        iou(&darkened(&clean, 14.0, |_| 0.2).through(&mut model(ModelKind::Full)).mask, &clean.labels)
+    };
+    let mean = (0..20).map(overlap).sum::<f64>() / 20.0;
+    assert!(mean > 0.8, "{mean}");
 }
 
 #[test]

@@ -62,8 +62,9 @@ fn saved_weights_load_whole_and_damaged_ones_are_refused() {
     assert_eq!(Settings::load(&path).unwrap(), settings);
 
     let text = std::fs::read_to_string(&path).unwrap();
-    assert!(text.len() < 256_000);
-    let at = text.find("context = ").unwrap() + 5000;
+    // A byte for each of 350,000 weights, in Base64.
+    assert!(text.len() < 512_000, "{}", text.len());
+    let at = text.find("parameters = ").unwrap() + 5000;
     let damaged = format!("{}{}{}", &text[..at], if &text[at..=at] == "A" { "B" } else { "A" }, &text[at + 1..]);
     assert!(Settings::parse(&damaged).unwrap_err().to_string().contains("damaged"));
 }

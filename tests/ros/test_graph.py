@@ -90,7 +90,11 @@ def test_every_topic_decodes_and_all_300_masks_arrive(peer, start):
     scan = got["scan_marking"][30]
     marks, clears = np.array(scan.ranges), np.array(got["scan_clearing"][30].ranges)
     bearings = np.degrees(scan.angle_min + scan.angle_increment * np.arange(len(marks)))
-    assert np.isnan(marks[abs(bearings) > 40]).all() and np.isnan(clears[abs(bearings) > 40]).all()
+    # Beside the vehicle nothing is seen. Its only marks are the remembered edges, 1.8 m to the right and 5 m to the left.
+    is_beside = abs(bearings) > 40
+    assert np.isnan(np.array(got["scan_marking"][0].ranges)[is_beside]).all() and np.isnan(clears[is_beside]).all()
+    left_m = (marks * np.sin(np.radians(bearings)))[is_beside & np.isfinite(marks)]
+    assert len(left_m) > 20 and (np.minimum(abs(left_m + 1.8), abs(left_m - 5)) < 0.7).all()
     assert not np.isinf([marks, clears]).any() and np.nanmax([marks, clears]) < scan.range_max
     assert clears[90] > 10 and np.isfinite(marks).sum() > 20 and not (clears >= marks).any()
 

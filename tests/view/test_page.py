@@ -70,7 +70,7 @@ def test_frames_advance_and_a_silence_and_a_lost_node_are_announced(page, start,
     send = f"ffmpeg -v error -y -re -stream_loop -1 -i {video} -pix_fmt yuv420p -f yuv4mpegpipe".split()
     with subprocess.Popen([*send, pipe]) as camera:
         try:
-            expect(page.locator("#status")).to_have_text("tracking the patch ahead is road")
+            expect(page.locator("#status")).to_have_text("tracking there is road just ahead")
             for _ in range(3):
                 expect(page.locator("#picture")).not_to_have_attribute("src", page.get_attribute("#picture", "src"))
             expect(page.locator("#notice")).to_be_hidden()

@@ -3,8 +3,8 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use crate::road::grid::cells::{CELLS, COLUMNS, CellSet, ROWS};
-use crate::road::vector::{Floats, LANES, load, splat, store, transpose, zeros};
+use crate::grid::cells::{CELLS, COLUMNS, CellSet, ROWS};
+use crate::vector::{Floats, LANES, load, splat, store, transpose, zeros};
 
 const UNREACHED: f32 = 400.0;
 

@@ -3,8 +3,8 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use crate::road::grid::cells::{COLUMNS, CellSet, ROWS};
-use crate::road::vector::{Floats, LANES, load, splat, store};
+use crate::grid::cells::{COLUMNS, CellSet, ROWS};
+use crate::vector::{Floats, LANES, load, splat, store};
 
 /// The side of a block, in cells. Noise averages out over a block, and a scene does not.
 const BLOCK: usize = 4;
@@ -22,6 +22,8 @@ const FIRST_LOWER_BLOCK: usize = BLOCKS_DOWN * 2 / 5;
 const LEAST_STRUCTURED_SHARE: f32 = 0.09;
 const STRUCTURE: Contrast = Contrast { of_level: 0.04, of_grain: 0.8 };
 const LEAST_CONTRAST_LEVELS: f32 = 1.5;
+/// Between the two sides of an edge that runs across the picture.
+const LEAST_EDGE_RATIO: f32 = 1.22;
 
 /// A contrast between blocks, as shares of their brightness and of the noise. It must pass both.
 struct Contrast {
@@ -104,7 +106,7 @@ pub(crate) fn find_blindness<S: Simd>(simd: S, rgb: &[Floats; 3], own_vehicle: &
     }
     let [all, lit, structured, grainy, lower, glared] = [all, lit, structured, grainy, lower, glared].map(f32::from);
     let sees_grain = grain * all > LEAST_GRAIN_SHARE * light && grainy > LEAST_FAINT_SHARE * all;
-    let sees_shapes = structured > LEAST_STRUCTURED_SHARE * all;
+    let sees_shapes = structured > LEAST_STRUCTURED_SHARE * all || has_level_edge(&blocks, own_vehicle);
     match () {
         () if lit <= LEAST_LIT_SHARE * all
             || is_drowned(blocks[FIRST_GROUND_BLOCK..].as_flattened_mut(), ground_grain) =>
@@ -114,6 +116,19 @@ pub(crate) fn find_blindness<S: Simd>(simd: S, rgb: &[Floats; 3], own_vehicle: &
         () if glared > MOST_GLARED_SHARE * lower => Some(Blindness::Glared),
         () => (!sees_shapes && !sees_grain).then_some(Blindness::Featureless),
     }
+}
+
+/// The foot of a plain wall has no corners, but no cover or fog has so sharp an edge. A black bar's does not count.
+fn has_level_edge(blocks: &[[f32; BLOCKS_ACROSS]; BLOCKS_DOWN], own_vehicle: &CellSet) -> bool {
+    blocks.array_windows().enumerate().skip(FIRST_LOWER_BLOCK).any(|(y, [above, _, below])| {
+        let is_edge = |x: &usize| {
+            let (darker, lighter) = (above[*x].min(below[*x]), above[*x].max(below[*x]));
+            darker > 2.0 * DARK_LEVEL
+                && lighter > LEAST_EDGE_RATIO * darker
+                && !own_vehicle.touches(BLOCK * x..BLOCK * (x + 1), BLOCK * y..BLOCK * (y + 3))
+        };
+        2 * (0..BLOCKS_ACROSS).filter(is_edge).count() > BLOCKS_ACROSS
+    })
 }
 
 fn is_drowned(ground: &mut [f32], grain: f32) -> bool {

@@ -1,91 +1,78 @@
-//! Stands in for Stanley's laser: decides which cells may be learned from.
+//! Stands in for Stanley's laser: decides which cells may be learned from, and which can never be road.
 
 pub(crate) mod blindness;
 pub(crate) mod learning_region;
-mod motion;
-mod outline;
 mod own_vehicle;
-mod standing;
+mod stillness;
 
 use fearless_simd::Simd;
 
-use super::grid::cells::{CellSet, ROWS};
-use super::grid::features::Features;
+use super::cues::{Cue, Cues};
+use super::mixture::appearance::surroundings;
+use super::output::estimate::NO_ROAD_LOGIT;
 use super::settings::ModelSettings;
-use motion::Motion;
+use crate::grid::cells::{COLUMNS, CellSet, ROWS};
+use crate::grid::features::Features;
 use own_vehicle::OwnVehicle;
-use standing::find_standing;
 
 /// The patch is blocked when less than this share of it is road.
 const LEAST_CLEAR_SHARE: f32 = 0.5;
-/// Learning is provisional until the patch has been road, and moving, for this long.
-const PROOF_S: f64 = 0.4;
-/// The patch moves when no more than this share of it is strong detail that stays.
-const MOST_STAYING_SHARE: f32 = 0.25;
-const LEAST_PATCH_ROWS: usize = 5;
+/// The network vouches for a cell, or rules it out, from this logit.
+const SURE_LOGIT: f32 = 1.5;
+/// Road that is surer than this needs nothing to lead to it.
+const ISLAND_SEED_LOGIT: f32 = 3.0;
+/// Not-road is learned from this many rows above the road's far end down. The sky is no rival of the road.
+const ROWS_BEYOND_ROAD: usize = 3;
+/// A patch that has risen above the vehicle has this many rows, and keeps this many from it, as the mask does.
+const RISEN_ROWS: usize = 4;
+const RISEN_GAP_ROWS: usize = 3;
 
-/// What the guard makes of the patch.
-pub(crate) struct Verdict {
-    /// The cells that may be learned from as road.
-    pub passed: CellSet,
-    pub is_blocked: bool,
+/// The cells that the mixtures may learn from.
+pub(crate) struct Trusted {
+    pub road: CellSet,
+    pub not_road: CellSet,
 }
 
 pub(crate) struct Guard {
-    /// Where the settings put the patch, and whether it may move from there.
+    /// The cells above the horizon, where a mount or the settings tell it.
+    pub sky: CellSet,
+    /// The cells where the map holds something to stand, whatever they look like.
+    pub in_the_way: CellSet,
+    /// Where the settings put the patch, and whether it is the user's own choice.
     usual_patch: CellSet,
-    patch_may_move: bool,
+    is_patch_given: bool,
     patch: CellSet,
     /// The vehicle as the settings give it; if they do not, it is looked for.
     given_vehicle: CellSet,
     found_vehicle: Option<OwnVehicle>,
-    motion: Motion,
-    /// What stays in the patch while the ground moves.
-    pub standing: CellSet,
-    proven_s: f64,
 }
 
 impl Guard {
     pub fn new(settings: &ModelSettings) -> Self {
         let given = settings.own_vehicle.given_cells();
         let mut guard = Self {
+            sky: settings.sky().unwrap_or_default(),
+            in_the_way: CellSet::EMPTY,
             usual_patch: settings.patch_cells(),
-            patch_may_move: settings.patch.is_empty()
-                && settings.rig.as_ref().is_none_or(|rig| rig.ground.patch_range_m.is_none()),
+            is_patch_given: !settings.patch.is_empty()
+                || settings.rig.as_ref().is_some_and(|rig| rig.ground.patch_range_m.is_some()),
             patch: CellSet::EMPTY,
             given_vehicle: given.unwrap_or_default(),
             found_vehicle: given.is_none().then(OwnVehicle::new),
-            motion: Motion::new(),
-            standing: CellSet::EMPTY,
-            proven_s: 0.0,
         };
         guard.place_patch();
         guard
     }
 
-    /// Forgets the camera: what moved, and where the vehicle is.
+    /// Forgets where the vehicle is.
     pub fn reset(&mut self) {
-        self.motion.reset();
-        self.standing = CellSet::EMPTY;
-        if let Some(found) = &mut self.found_vehicle {
-            found.reset();
-        }
+        self.found_vehicle.iter_mut().for_each(OwnVehicle::reset);
         self.place_patch();
-        self.distrust_memory();
     }
 
     pub fn set_usual_patch(&mut self, patch: CellSet) {
         self.usual_patch = patch;
         self.place_patch();
-    }
-
-    pub fn distrust_memory(&mut self) {
-        self.proven_s = 0.0;
-    }
-
-    /// Whether what has been learned may still be a van that the run started behind.
-    pub fn is_provisional(&self) -> bool {
-        self.proven_s < PROOF_S
     }
 
     pub fn patch(&self) -> &CellSet {
@@ -96,54 +83,59 @@ impl Guard {
         self.found_vehicle.as_ref().map_or(&self.given_vehicle, |found| &found.cells)
     }
 
-    /// Judges the patch by the cells that the model calls road. A cell at the road's edge may be half obstacle.
-    pub fn judge(&self, road: &CellSet) -> Verdict {
-        let clear = self.patch & *road;
-        let is_blocked =
-            (clear.count() as f32) < LEAST_CLEAR_SHARE * self.patch.count() as f32 || clear == CellSet::EMPTY;
-        Verdict { passed: self.patch & road.eroded(), is_blocked }
+    /// Follows the own vehicle, and returns what the network is sure of. With no network, it must trust the patch.
+    pub fn trust<S: Simd>(&mut self, simd: S, features: &Features, seen: Option<&Cues>, elapsed_s: f64) -> Trusted {
+        let Some(seen) = seen else {
+            return Trusted { road: self.patch & !self.in_the_way, not_road: surroundings() & !*self.own_vehicle() };
+        };
+        if let Some(found) = &mut self.found_vehicle {
+            found.observe(simd, features, seen, elapsed_s);
+            self.place_patch();
+        }
+        let above = |cue, logit| CellSet::above(simd, seen.plane(cue), logit);
+        let ground = !(above(Cue::SeenObstacle, 0.0) | *self.own_vehicle()).dilated();
+        let road = above(Cue::SeenRoad, SURE_LOGIT).eroded() & ground & !(self.sky | self.in_the_way);
+        let beside = CellSet::rectangle(0..COLUMNS, road.bounds().1.start.saturating_sub(ROWS_BEYOND_ROAD)..ROWS);
+        Trusted {
+            road: if self.is_patch_given { road & self.patch } else { road },
+            not_road: !above(Cue::SeenRoad, -SURE_LOGIT) & ground & beside,
+        }
     }
 
-    /// Follows the motion in the picture, and moves the patch if the vehicle is found or released.
-    pub fn observe<S: Simd>(
-        &mut self,
-        simd: S,
-        features: &Features,
-        road: &CellSet,
-        verdict: &Verdict,
-        elapsed_s: f64,
-    ) {
-        let Some(since_look_s) = self.motion.look(simd, &features.luma, elapsed_s) else { return };
-        self.standing = find_standing(&self.motion, &self.patch, self.own_vehicle(), road, &self.standing);
-        let staying = (self.patch & self.motion.stayed).count() as f32;
-        if self.motion.is_driving && !verdict.is_blocked && staying <= MOST_STAYING_SHARE * self.patch.count() as f32 {
-            self.proven_s += since_look_s.min(PROOF_S / 2.0);
+    /// Takes the sky and the own vehicle out of the logits of road.
+    pub fn keep_out<S: Simd>(&self, simd: S, logits: &mut [f32]) {
+        (self.sky | self.given_vehicle).fill(simd, logits, NO_ROAD_LOGIT);
+        self.found_vehicle.iter().for_each(|found| found.keep_out(simd, logits));
+    }
+
+    /// The parts of `road` that neither the patch nor any sure road leads to. The road goes on behind an obstacle.
+    pub fn islands<S: Simd>(&self, simd: S, logits: &[f32], road: &CellSet, obstacles: &CellSet) -> CellSet {
+        let seeds = self.patch | CellSet::above(simd, logits, ISLAND_SEED_LOGIT);
+        *road & !(*road | obstacles.dilated().dilated()).dilated().connected_to(&seeds)
+    }
+
+    /// Whether there is no road just beyond the vehicle.
+    pub fn is_blocked(&self, road: &CellSet) -> bool {
+        let clear = (self.patch & *road).count();
+        clear == 0 || (clear as f32) < LEAST_CLEAR_SHARE * self.patch.count() as f32
+    }
+
+    /// Keeps the patch off the vehicle. Unless it is the user's own, it rises to lie along the vehicle's edge.
+    fn place_patch(&mut self) {
+        let (usual, vehicle) = (self.usual_patch, *self.own_vehicle());
+        let (columns, rows) = usual.bounds();
+        self.patch = usual & !vehicle;
+        if self.is_patch_given || !vehicle.touches(columns.clone(), rows.start..ROWS.min(rows.end + RISEN_GAP_ROWS)) {
+            return;
         }
-        if let Some(found) = &mut self.found_vehicle {
-            let (cells, patch) = (found.cells, self.patch);
-            found.observe(simd, features, &self.motion, road, since_look_s);
-            if found.cells != cells {
-                // What was learned may be the bonnet.
-                if 4 * (patch & found.cells).count() > patch.count() {
-                    self.distrust_memory();
-                }
-                self.place_patch();
+        self.patch = CellSet::EMPTY;
+        for x in columns {
+            // From the patch's foot, climb to the first place with room for it.
+            let has_room =
+                |end: &usize| (end - RISEN_ROWS..ROWS.min(end + RISEN_GAP_ROWS)).all(|y| !vehicle.contains(x, y));
+            if let Some(end) = (RISEN_ROWS..=rows.end).rev().find(has_room) {
+                (end - RISEN_ROWS..end).for_each(|y| self.patch.insert(x, y));
             }
         }
-    }
-
-    /// Keeps the patch off the vehicle. The usual one also rises, and shrinks as the ground above does.
-    fn place_patch(&mut self) {
-        let (usual, hidden) = (self.usual_patch, self.own_vehicle().dilated());
-        let (columns, rows) = usual.bounds();
-        let in_the_way = hidden & CellSet::rectangle(columns.clone(), ROWS / 2..rows.end);
-        let patch = if self.patch_may_move && in_the_way != CellSet::EMPTY {
-            let end = in_the_way.bounds().1.start;
-            let height = rows.len().saturating_sub((rows.end - end) / 2).max(LEAST_PATCH_ROWS);
-            CellSet::rectangle(columns, end.saturating_sub(height)..end)
-        } else {
-            usual
-        };
-        self.patch = patch & !*self.own_vehicle();
     }
 }

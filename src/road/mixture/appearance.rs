@@ -5,8 +5,8 @@ use fearless_simd::Simd;
 use super::gaussian::Moments;
 use super::samples::{Components, Samples};
 use super::variational::Mixture;
-use crate::road::grid::cells::{COLUMNS, CellSet, ROWS};
-use crate::road::grid::features::{FEATURE_NOISE, Features};
+use crate::grid::cells::{COLUMNS, CellSet, ROWS};
+use crate::grid::features::{FEATURE_NOISE, Features};
 
 const ROAD_COMPONENTS: usize = 4;
 const NOT_ROAD_COMPONENTS: usize = 5;

@@ -5,7 +5,7 @@ use std::ops::{Add, Mul};
 use fearless_simd::prelude::*;
 use nalgebra::{SMatrix, SVector};
 
-use crate::road::vector::{Floats, Lanes, load, splat};
+use crate::vector::{Floats, Lanes, load, splat};
 
 pub(crate) type Vector<const D: usize> = SVector<f64, D>;
 pub(crate) type Square<const D: usize> = SMatrix<f64, D, D>;

@@ -2,7 +2,7 @@
 
 use super::gaussian::Moments;
 use super::samples::Components;
-use crate::road::grid::features::colour_of;
+use crate::grid::features::colour_of;
 
 /// One component of a mixture.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]

@@ -5,8 +5,8 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
 use super::gaussian::{Moments, Scorer, Square, Vector, load_features};
-use crate::road::grid::cells::CellSet;
-use crate::road::vector::{Floats, LANES, exp, load, splat, store, zeros};
+use crate::grid::cells::CellSet;
+use crate::vector::{Floats, LANES, exp, load, splat, store, zeros};
 
 /// The most components that any mixture has.
 pub(crate) const MAX_COMPONENTS: usize = 10;

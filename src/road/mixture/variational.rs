@@ -110,8 +110,8 @@ impl<const D: usize> Mixture<D> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::road::grid::cells::{CELLS, CellSet};
-    use crate::road::vector::zeros;
+    use crate::grid::cells::{CELLS, CellSet};
+    use crate::vector::zeros;
     use fearless_simd::{Level, dispatch};
     use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
     use rand_distr::StandardNormal;

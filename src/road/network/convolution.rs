@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use crate::road::vector::{Floats, LANES, Lanes, load, splat, store, zeros};
+use crate::vector::{Floats, LANES, Lanes, load, splat, store, zeros};
 
 /// The width is a multiple of 8, and the channels of 16.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,13 +25,24 @@ impl TensorShape {
         (self.width + 2) * self.channels
     }
 
+    /// With the border.
+    pub const fn length(&self) -> usize {
+        (self.height + 2) * self.row_length()
+    }
+
     pub fn tensor(&self) -> Floats {
-        zeros((self.height + 2) * self.row_length())
+        zeros(self.length())
+    }
+
+    /// The channels of each pixel, row by row.
+    #[inline(always)]
+    pub fn pixels(self) -> impl Iterator<Item = std::ops::Range<usize>> {
+        (0..self.height).flat_map(move |y| (0..self.width).map(move |x| self.at(x, y)..self.at(x + 1, y)))
     }
 }
 
-/// One convolution. Its parameters are the weights as `[ky][kx][in][out]`, then a bias for each output channel.
-#[derive(Clone, Copy, Debug)]
+/// One convolution. Its parameters are the weights as `[out / 16][ky][kx][in][out % 16]`, then the biases.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Convolution {
     pub input: TensorShape,
     pub output: TensorShape,
@@ -40,22 +51,29 @@ pub(crate) struct Convolution {
     pub relu: bool,
 }
 
-/// A tensor that is added before the activation. With a shift of one it has half the size, and is repeated.
+/// A tensor that is added before the activation. One of half the size is repeated.
 #[derive(Clone, Copy)]
-pub(crate) struct Addend<'a> {
-    pub values: &'a [f32],
+pub(crate) struct Addend<T> {
+    pub values: T,
     pub shape: TensorShape,
-    pub shift: usize,
 }
 
-/// Calls a kernel with the tile of pixels and 16-channel groups whose sums fit this instruction set's registers.
+impl<T> Addend<T> {
+    /// The index of the first channel that is added to a pixel of `output`.
+    #[inline(always)]
+    pub fn under(&self, output: &TensorShape, x: usize, y: usize) -> usize {
+        let shift = usize::from(self.shape.width < output.width);
+        self.shape.at(x >> shift, y >> shift)
+    }
+}
+
+/// Calls a kernel with the number of 16-channel sums that fit this instruction set's registers.
 macro_rules! with_tile {
-    ($simd:ty, $channels:expr, $kernel:ident $arguments:tt) => {
+    ($simd:ty, $kernel:ident $arguments:tt) => {
         match <$simd as Simd>::f32s::LEN {
-            16 if $channels % 32 == 0 => $kernel::<$simd, 8, 2> $arguments,
-            16 => $kernel::<$simd, 8, 1> $arguments,
-            4 if cfg!(target_arch = "x86_64") => $kernel::<$simd, 2, 1> $arguments,
-            _ => $kernel::<$simd, 4, 1> $arguments,
+            16 => $kernel::<$simd, 8> $arguments,
+            4 if cfg!(target_arch = "x86_64") => $kernel::<$simd, 2> $arguments,
+            _ => $kernel::<$simd, 4> $arguments,
         }
     };
 }
@@ -71,6 +89,16 @@ impl Convolution {
     /// The inputs of one output.
     pub const fn fan_in(&self) -> usize {
         self.kernel * self.run_length()
+    }
+
+    /// Where the parameters hold the weight of one input for one output channel.
+    #[inline(always)]
+    pub const fn weight_at(&self, tap: usize, channel: usize) -> usize {
+        (channel / LANES * self.fan_in() + tap) * LANES + channel % LANES
+    }
+
+    pub const fn weights(&self) -> usize {
+        self.fan_in() * self.output.channels
     }
 
     pub const fn parameters(&self) -> usize {
@@ -95,79 +123,69 @@ impl Convolution {
         simd: S,
         parameters: &[f32],
         input: &[f32],
-        addend: Option<Addend>,
+        addend: Option<Addend<&[f32]>>,
         output: &mut [f32],
     ) {
-        with_tile!(S, self.output.channels, convolve(simd, self, parameters, input, addend, output));
+        with_tile!(S, convolve(simd, self, parameters, input, addend, output));
     }
 }
 
-/// Adds `P` runs of `inputs`, `step` apart, times the rows of `weights` from `column` on, to `sums`.
+/// Adds `P` runs of `inputs`, `step` apart, to `sums`. Each input of a run has sixteen of `weights`.
 #[inline(always)]
-pub(crate) fn multiply<S: Simd, const P: usize, const G: usize>(
-    sums: &mut [[Lanes<S>; G]; P],
-    (inputs, step, length): (&[f32], usize, usize),
-    (weights, columns, column): (&[f32], usize, usize),
+pub(crate) fn multiply<S: Simd, const P: usize>(
+    sums: &mut [Lanes<S>; P],
+    inputs: &[f32],
+    step: usize,
+    weights: &[f32],
 ) {
-    let simd = sums[0][0].token();
-    let mut runs = [&inputs[..length]; P];
-    for (pixel, run) in runs.iter_mut().enumerate() {
-        *run = &inputs[pixel * step..][..length];
-    }
-    let mut rows = weights;
-    for k in 0..length {
-        let (row, rest) = rows.split_at(columns);
-        let row = &row[column..column + G * LANES];
-        for (sums, run) in sums.iter_mut().zip(runs) {
-            let input = splat(simd, run[k]);
-            for (group, sum) in sums.iter_mut().enumerate() {
-                *sum = load(simd, row, group * LANES).mul_add(input, *sum);
+    let simd = sums[0].token();
+    // Blocks of a known size leave the inner loop no bounds to check.
+    for (block, rows) in weights.as_chunks::<{ LANES * LANES }>().0.iter().enumerate() {
+        let mut runs = [&[0.0; LANES]; P];
+        for (pixel, run) in runs.iter_mut().enumerate() {
+            *run = inputs[pixel * step + LANES * block..].first_chunk().expect("a whole block");
+        }
+        for k in 0..LANES {
+            let row = load(simd, rows, k * LANES);
+            for (sum, run) in sums.iter_mut().zip(runs) {
+                *sum = row.mul_add(splat(simd, run[k]), *sum);
             }
         }
-        rows = rest;
     }
 }
 
 #[simd]
-fn convolve<S: Simd, const P: usize, const G: usize>(
+fn convolve<S: Simd, const P: usize>(
     simd: S,
     layer: &Convolution,
     parameters: &[f32],
     input: &[f32],
-    addend: Option<Addend<'_>>,
+    addend: Option<Addend<&[f32]>>,
     output: &mut [f32],
 ) {
-    let (channels, length) = (layer.output.channels, layer.run_length());
-    let (weights, biases) = parameters.split_at(layer.fan_in() * channels);
+    let (layer, (weights, biases)) = (*layer, parameters.split_at(layer.weights()));
     let (step, floor) = (layer.stride() * layer.input.channels, if layer.relu { 0.0 } else { f32::MIN });
-    for channel in (0..channels).step_by(G * LANES) {
+    let row_weights = layer.run_length() * LANES;
+    for (group, weights) in weights.chunks_exact(layer.fan_in() * LANES).enumerate() {
+        let channel = group * LANES;
         for y in 0..layer.output.height {
-            for x in (0..layer.output.width).step_by(P) {
-                let mut sums = [[splat(simd, 0.0); G]; P];
-                for (pixel, sums) in sums.iter_mut().enumerate() {
-                    for (group, sum) in sums.iter_mut().enumerate() {
-                        *sum = load(simd, biases, channel + group * LANES);
-                        if let Some(Addend { values, shape, shift }) = addend {
-                            *sum += load(
-                                simd,
-                                values,
-                                shape.at((x + pixel) >> shift, y >> shift) + channel + group * LANES,
-                            );
-                        }
+            for x in (0..layer.output.width / P).map(|tile| tile * P) {
+                let mut sums = [load(simd, biases, channel); P];
+                if let Some(addend) = addend {
+                    for (pixel, sum) in sums.iter_mut().enumerate() {
+                        *sum += load(simd, addend.values, addend.under(&layer.output, x + pixel, y) + channel);
                     }
                 }
                 for ky in 0..layer.kernel {
-                    let inputs = &input[layer.run_start(x, y, ky)..];
                     multiply(
                         &mut sums,
-                        (inputs, step, length),
-                        (&weights[ky * length * channels..], channels, channel),
+                        &input[layer.run_start(x, y, ky)..],
+                        step,
+                        &weights[ky * row_weights..][..row_weights],
                     );
                 }
-                for (pixel, sums) in sums.iter().enumerate() {
-                    for (group, sum) in sums.iter().enumerate() {
-                        store(sum.max(floor), output, layer.output.at(x + pixel, y) + channel + group * LANES);
-                    }
+                for (pixel, sum) in sums.iter().enumerate() {
+                    store(sum.max(floor), output, layer.output.at(x + pixel, y) + channel);
                 }
             }
         }
@@ -200,7 +218,7 @@ mod tests {
                     for tap in 0..layer.fan_in() {
                         let (ky, kx) = (tap / 32 / kernel + 1 - kernel / 2, tap / 32 % kernel + 1 - kernel / 2);
                         sum += values[((y * stride + ky) * 18 + x * stride + kx) * 32 + tap % 32]
-                            * parameters[tap * channels + out];
+                            * parameters[layer.weight_at(tap, out)];
                     }
                     assert!((result[output.at(x, y) + out] - sum.max(0.0)).abs() < 1e-4, "{name} {layer:?}");
                 }

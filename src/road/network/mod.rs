@@ -1,5 +1,12 @@
-//! The convolutional network and its kernels.
+//! A small convolutional network, described by data: its layers, its inputs and the ranges of its values.
+//!
+//! [`integer`] runs it on frames. [`float`] runs it for fitting, and to find those ranges.
 
-pub(crate) mod context;
+pub(crate) mod architecture;
 pub(crate) mod convolution;
-pub(crate) mod fixed_point;
+mod dot_product;
+pub(crate) mod float;
+pub(crate) mod integer;
+mod quantise;
+
+pub(crate) use quantise::Quantised;

@@ -4,8 +4,8 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
 use crate::frame::Size;
-use crate::road::grid::cells::FINE;
-use crate::road::vector::{LANES, Lanes, load, sigmoid};
+use crate::grid::cells::FINE;
+use crate::vector::{LANES, Lanes, load, sigmoid};
 
 /// The two cells around the centre of pixel `index` of `pixels`, and the share of the second.
 #[inline(always)]

@@ -7,11 +7,12 @@ use serde::Serialize;
 
 use super::enlarge::{enlarge_to_mask, enlarge_to_probability};
 use crate::frame::{GreyImage, Size};
-use crate::geometry::Ground;
-use crate::road::grid::cells::{CellSet, FINE, GRID};
+use crate::geometry::{Ground, LimitedBy};
+use crate::grid::cells::{CellSet, FINE, GRID};
 use crate::road::guard::blindness::Blindness;
 use crate::road::mixture::palette::Palette;
-use crate::road::vector::{Floats, zeros};
+use crate::switches::SwitchStates;
+use crate::vector::{Floats, zeros};
 
 /// The logit of a cell that is certainly not road.
 pub(crate) const NO_ROAD_LOGIT: f32 = -12.0;
@@ -20,9 +21,9 @@ pub(crate) const NO_ROAD_LOGIT: f32 = -12.0;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum State {
-    /// The patch ahead is road, and the model learns from it.
+    /// There is road just beyond the vehicle, and the model learns.
     Tracking,
-    /// The patch ahead is not road: learning pauses, and the remembered road is used.
+    /// There is no road just beyond the vehicle, and learning pauses.
     Blocked,
     /// The picture is dark, glared or covered. No road is claimed.
     Blind,
@@ -48,7 +49,7 @@ pub struct Estimate {
     pub mask: GreyImage,
     /// The share of the mask that is drivable.
     pub road_fraction: f32,
-    /// The cells of the training patch.
+    /// The cells of the patch: the ground just beyond the vehicle.
     pub patch: CellSet,
     /// The cells that show the vehicle itself, black bars or burnt-in text.
     pub own_vehicle: CellSet,
@@ -56,6 +57,8 @@ pub struct Estimate {
     pub palette: Palette,
     /// With a mount, the road in metres.
     pub ground: Option<Ground>,
+    /// For a recording to keep.
+    pub(crate) switches: SwitchStates,
     logits: Floats,
     cells: Size,
 }
@@ -76,7 +79,8 @@ impl Estimate {
     pub(crate) fn clear(&mut self, state: State, size: Size) {
         (self.state, self.blindness, self.road_fraction) = (state, None, 0.0);
         self.mask.reshape(size).fill(0);
-        self.ground.iter_mut().for_each(Ground::clear);
+        let cause = if state == State::Stale { LimitedBy::Stale } else { LimitedBy::Blind };
+        self.ground.iter_mut().for_each(|ground| ground.clear(cause));
         self.logits_mut(GRID).fill(NO_ROAD_LOGIT);
     }
 
@@ -103,6 +107,7 @@ impl Default for Estimate {
             palette: Palette::default(),
             ground: None,
             own_vehicle: CellSet::EMPTY,
+            switches: SwitchStates::default(),
             logits: zeros(FINE.area()),
             cells: GRID,
         };

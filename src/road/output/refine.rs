@@ -5,9 +5,9 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use crate::road::grid::cells::{COLUMNS, FINE, ROWS};
-use crate::road::grid::features::Features;
-use crate::road::vector::{LANES, Lanes, load, neighbours, rows_around, splat, store};
+use crate::grid::cells::{COLUMNS, FINE, ROWS};
+use crate::grid::features::Features;
+use crate::vector::{LANES, Lanes, load, neighbours, rows_around, splat, store};
 
 /// The step of log luma at which a cell has half its weight.
 const EDGE_STEP: f32 = 0.2;

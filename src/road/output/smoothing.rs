@@ -3,8 +3,8 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use crate::road::grid::cells::CELLS;
-use crate::road::vector::{Floats, LANES, load, store, zeros};
+use crate::grid::cells::CELLS;
+use crate::vector::{Floats, LANES, load, store, zeros};
 
 /// The past can raise a logit by at most this, so a cell that is clearly not road now is not road.
 const MOST_RAISED: f32 = 1.0;

@@ -46,8 +46,8 @@ impl Composer {
         vehicle: &VehicleSettings,
         ground: &GroundSettings,
     ) -> Result<Self> {
-        if ros.publish_camera_transform && mount.is_none() {
-            return Err(Error::Usage("ros2.publish_camera_transform needs a [mount]".into()));
+        if ros.publish_camera_transform && mount.is_none_or(|mount| mount.finds_pitch) {
+            return Err(Error::Usage("ros2.publish_camera_transform needs a [mount] with its pitch".into()));
         }
         let composer = Self {
             names: names.clone(),
@@ -127,7 +127,10 @@ impl Composer {
         let header = |frame_id: String| Header { stamp: stamp.into(), frame_id };
         let (optical, level) = (header(self.optical_frame(publication)), header(self.scan_frame()));
         let base = header(self.ros.base_frame.clone());
-        let seen = estimate.ground.as_ref().filter(|_| matches!(status.state, State::Tracking | State::Blocked));
+        let seen = estimate
+            .ground
+            .as_ref()
+            .filter(|ground| ground.mount.is_some() && matches!(status.state, State::Tracking | State::Blocked));
         let clearance = status.clearance.unwrap_or_default();
         Ok(match topic {
             Topic::SpeedLimit => Some(Outgoing::SpeedLimit(ground::speed_limit(base, &clearance, self.top_speed_mps))),

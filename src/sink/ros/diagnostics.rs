@@ -1,6 +1,7 @@
 //! The node's health, as `/diagnostics` carries it.
 
 use super::ground::blind_zone_m;
+use crate::geometry::LimitedBy;
 use crate::road::State;
 use crate::ros::definition::Byte;
 use crate::ros::messages::{DiagnosticArray, DiagnosticStatus, Header, KeyValue};
@@ -9,8 +10,12 @@ use crate::sink::Publication;
 /// `lacks_camera` is for a mount that still waits for its `CameraInfo`.
 pub(super) fn diagnose(header: Header, node: &str, publication: &Publication, lacks_camera: bool) -> DiagnosticArray {
     let status = &publication.status;
+    let lacks_pitch = status.clearance.is_some_and(|clearance| clearance.limited_by == LimitedBy::NoPitch);
     let (level, cause) = match status.state {
         State::Tracking | State::Blocked if lacks_camera => (2, "there is no usable CameraInfo, and so no metres"),
+        State::Tracking | State::Blocked if lacks_pitch => {
+            (1, "driving has not yet shown the pitch, so there are no metres")
+        }
         State::Tracking => (0, status.cause()),
         State::Blocked => (1, status.cause()),
         State::Blind => (2, status.cause()),
@@ -18,6 +23,7 @@ pub(super) fn diagnose(header: Header, node: &str, publication: &Publication, la
     };
     let values = [
         ("state", Some(status.state.to_string())),
+        ("limited_by", status.clearance.map(|clearance| clearance.limited_by.to_string())),
         ("road_fraction", Some(format!("{:.3}", status.road_fraction))),
         ("latency_us", Some(status.latency.as_micros().to_string()).filter(|_| !publication.is_stale())),
         ("dropped", Some(status.dropped.to_string())),

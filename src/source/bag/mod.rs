@@ -146,8 +146,7 @@ impl Source for Bag {
             (IMAGES, speedometer) => {
                 (capture.origin.number, self.count) = (self.count, self.count + 1);
                 let reading = self.stream.fill(self.kind.read(bytes), *logged_at, capture);
-                capture.origin.telemetry.forward_speed_mps =
-                    speedometer.as_ref().map(|meter| meter.speed_at(*logged_at));
+                capture.origin.telemetry.set_twist(speedometer.as_ref().map(|meter| meter.twist_at(*logged_at)));
                 return Ok(reading);
             }
             (CAMERA_INFO, _) | (_, None) => CameraInfo::from_cdr(bytes).map(|info| self.stream.describe_camera(&info)),

@@ -130,7 +130,7 @@ impl CameraStream {
             stamp => (stamp, StampSource::Header),
         };
         let optical_frame = ArrayString::from(&message.header().frame_id).unwrap_or_default();
-        origin.telemetry = Telemetry { camera: self.camera, optical_frame, forward_speed_mps: None };
+        origin.telemetry = Telemetry { camera: self.camera, optical_frame, ..Telemetry::default() };
         Reading::Frame
     }
 }

@@ -36,7 +36,7 @@ impl<S: Source> Source for OnGraph<S> {
             picture.stamp = Stamp(self.graph.now().0 - age.unwrap_or_default().as_nanos() as i64);
             origin.stamp_source = StampSource::Clock;
         }
-        origin.telemetry.forward_speed_mps = self.graph.forward_speed_mps();
+        origin.telemetry.set_twist(self.graph.twist());
         Ok(reading)
     }
 }

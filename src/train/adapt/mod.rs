@@ -4,17 +4,19 @@ mod scenes;
 mod search;
 mod tuning;
 
+use std::sync::Arc;
+
 use rand::SeedableRng;
 use rayon::prelude::*;
 
 use super::Random;
-use super::augment::paste::find_cut_outs;
+use super::augment::material::Material;
 use super::data::dataset::LabelledSet;
 use super::data::photo::Photo;
-use super::optimise::fit::OBSERVATIONS_PER_FRAME;
-use super::optimise::learner::Material;
+use super::optimise::fit::diverged;
+use super::optimise::fusion_fit::fit_fusion;
+use super::optimise::network_fit::NetworkFit;
 use super::optimise::posterior::Posterior;
-use super::optimise::steps::{Steps, diverged};
 use super::score::tally::Tally;
 use crate::road::{Adaptation, Weights};
 use crate::{Error, ModelSettings, Result};
@@ -32,16 +34,20 @@ const RENDERED_SHARE: f32 = 0.3;
 /// The share of examples that are just as the camera sees them; the rest are staged as for a fit from nothing.
 const OWN_VIEW_SHARE: f64 = 0.3;
 const PLAIN_SHARE: f64 = 0.2;
-const STEPS: usize = 250;
+const STEPS: usize = 200;
+const EXAMPLES_PER_STEP: usize = 16;
+const FUSION_STEPS: usize = 30;
+const RANGE_EXAMPLES: usize = 100;
 const WARM_UP_STEPS: f32 = 10.0;
-const FUSION_PACE: f32 = 4.0;
-const CONTEXT_PACE: f32 = 0.25;
+/// Of the learning rates of a fit from nothing.
+const RATE_SHARE: f32 = 0.25;
 /// The fusion posterior is of all vehicles together; one vehicle's weights may lie this many times further out.
 const WIDENING: f32 = 20.0;
-/// The context stage ends between where it started and where the steps took it, as if the start were this many scenes.
+/// The network ends between where it started and where the steps took it, as if the start were this many scenes.
 const PRIOR_SCENES: f32 = 3.0;
 /// The held-out IoU must gain the first, and the second over the scenes squared: frames that are alike prove little.
-const LEAST_GAIN: (f64, f64) = (0.005, 0.4);
+const LEAST_GAIN: f64 = 0.005;
+const LEAST_GAIN_OF_ONE_SCENE: f64 = 0.4;
 const MOST_ADDED_LEAK: f64 = 0.01;
 
 /// Figures on held-out frames.
@@ -69,48 +75,54 @@ pub struct Adapted {
     pub refusal: Option<&'static str>,
 }
 
-fn adapt_weights(start: &ModelSettings, own: &[Photo], rendered: &[Photo], random: &mut Random) -> Result<Weights> {
-    // Of the weights for the day and for the night, those that most of the frames use are adapted.
-    let both = start.base_weights();
-    let night = both.night().filter(|_| 2 * own.iter().filter(|photo| photo.is_night()).count() > own.len());
-    let base = night.unwrap_or(&both);
-    let material = Material {
-        sets: vec![(own, 1.0 - RENDERED_SHARE), (rendered, RENDERED_SHARE)],
-        cut_outs: own.iter().chain(rendered).flat_map(find_cut_outs).collect(),
-        plain_share: PLAIN_SHARE,
-        is_for_night: night.is_some(),
-        own_camera: Some((OWN_VIEW_SHARE, start.patch_cells())),
-    };
-    let (scenes, prior) = (count_scenes(own), Posterior::after(base, WIDENING));
-    let mut steps = Steps::new(prior, (*base.context).clone(), OBSERVATIONS_PER_FRAME * scenes, start.context);
-    for step in 0..STEPS {
-        let pace = ((step + 1) as f32 / WARM_UP_STEPS).min(1.0 - step as f32 / STEPS as f32);
-        steps.take(&material, random, FUSION_PACE * pace, CONTEXT_PACE * pace);
+fn adapt_weights(
+    start: &ModelSettings,
+    own: &[Arc<Photo>],
+    rendered: &[Arc<Photo>],
+    random: &mut Random,
+) -> Result<Weights> {
+    let mut material =
+        Material::new(vec![own.into(), rendered.into()], vec![1.0 - RENDERED_SHARE, RENDERED_SHARE], PLAIN_SHARE);
+    material.own_view_share = OWN_VIEW_SHARE;
+    let (scenes, mut weights) = (count_scenes(own), start.base_weights());
+    let [joined, alone] = [true, false].map(|with_network| weights.fusion(with_network).clone());
+    // The network learns from the picture alone, so one that reads the mixtures stays as it is.
+    if start.context && !weights.architecture().reads_mixtures() {
+        let mut fit = NetworkFit::new(weights.architecture().clone(), (*weights.parameters).clone());
+        for step in 0..STEPS {
+            let rate_share = RATE_SHARE * ((step + 1) as f32 / WARM_UP_STEPS).min(1.0 - step as f32 / STEPS as f32);
+            fit.step(&material, EXAMPLES_PER_STEP, rate_share, random);
+        }
+        let kept = PRIOR_SCENES / (PRIOR_SCENES + scenes);
+        fit.parameters
+            .iter_mut()
+            .zip(weights.parameters.iter())
+            .for_each(|(weight, base)| *weight += kept * (base - *weight));
+        let ranges = fit.find_ranges(&material, RANGE_EXAMPLES, random);
+        weights = Weights::new(&fit.architecture, &fit.parameters, &ranges, joined.clone(), alone.clone())
+            .map_err(diverged)?;
     }
-    let kept = PRIOR_SCENES / (PRIOR_SCENES + scenes);
-    steps.context.iter_mut().zip(base.context.iter()).for_each(|(weight, base)| *weight += kept * (base - *weight));
-    let adapted = steps.weights()?;
-    if night.is_some() { both.with_night(Some(&adapted)) } else { adapted.with_night(both.night()) }.map_err(diverged)
+    let settings = ModelSettings { weights: Some(weights.clone()), ..start.clone() };
+    let prior = Posterior::after(weights.fusion(start.context), WIDENING);
+    let fusion = fit_fusion(&settings, prior, &material, scenes, FUSION_STEPS, random);
+    if start.context { weights.with_fusion(fusion, alone) } else { weights.with_fusion(joined, fusion) }
+        .map_err(diverged)
 }
 
 fn adapt_to(
     start: &ModelSettings,
-    frames: &[(&Photo, &Still)],
-    rendered: &[Photo],
+    frames: &[(&Arc<Photo>, &Still)],
+    rendered: &[Arc<Photo>],
     random: &mut Random,
 ) -> Result<ModelSettings> {
     let (photos, stills): (Vec<_>, Vec<_>) = frames.iter().map(|&(photo, still)| (photo.clone(), still)).unzip();
     let weights = adapt_weights(start, &photos, rendered, random)?;
     let adapted = ModelSettings { weights: Some(weights.clone()), ..start.clone() };
     let tuned = tune(&adapted, &stills, random);
-    Ok(ModelSettings {
-        weights: start.weights.clone(),
-        adaptation: Some(Adaptation::new(&start.base_weights(), &weights)),
-        ..tuned
-    })
+    Ok(ModelSettings { weights: start.weights.clone(), adaptation: Some(Adaptation::new(weights)), ..tuned })
 }
 
-fn load(sets: &[LabelledSet]) -> Result<Vec<Photo>> {
+fn load(sets: &[LabelledSet]) -> Result<Vec<Arc<Photo>>> {
     let all: Vec<_> = sets.iter().flat_map(|set| (0..set.frames().len()).map(move |index| (set, index))).collect();
     let count = all.len().min(MOST_FRAMES);
     if count < LEAST_FRAMES {
@@ -119,10 +131,11 @@ fn load(sets: &[LabelledSet]) -> Result<Vec<Photo>> {
         )));
     }
     let chosen: Vec<_> = (0..count).map(|place| all[place * all.len() / count]).collect();
-    let photos: Vec<_> = chosen.par_iter().map(|&(set, index)| Photo::load(set, index)).collect::<Result<_>>()?;
+    let photos: Vec<_> =
+        chosen.par_iter().map(|&(set, index)| Photo::load(set, index).map(Arc::new)).collect::<Result<_>>()?;
     let owned: Vec<_> = chosen.iter().map(|(set, _)| &set.path).zip(&photos).collect();
     for of_one_set in owned.chunk_by(|a, b| a.0 == b.0) {
-        if let Some(doubt) = Photo::doubt(of_one_set.iter().map(|(_, photo)| *photo)) {
+        if let Some(doubt) = Photo::doubt(of_one_set.iter().map(|(_, photo)| photo.as_ref())) {
             return Err(Error::input(of_one_set[0].0, doubt));
         }
     }
@@ -133,10 +146,12 @@ fn load(sets: &[LabelledSet]) -> Result<Vec<Photo>> {
 pub fn adapt(start: &ModelSettings, sets: &[LabelledSet], seed: u64, mut progress: impl FnMut(f32)) -> Result<Adapted> {
     let (start, random) = (ModelSettings { adaptation: None, ..start.clone() }, &mut Random::seed_from_u64(seed));
     let photos = load(sets)?;
-    let stills: Vec<_> = photos.iter().map(Still::of).collect();
+    let stills: Vec<_> = photos.iter().map(|photo| Still::of(photo)).collect();
     let frames: Vec<_> = photos.iter().zip(&stills).collect();
-    let rendered: Vec<_> =
-        (0..RENDERED_SCENES).into_par_iter().map(|scene| Photo::render((seed << 16).wrapping_add(scene))).collect();
+    let rendered: Vec<_> = (0..RENDERED_SCENES)
+        .into_par_iter()
+        .map(|scene| Arc::new(Photo::render((seed << 16).wrapping_add(scene))))
+        .collect();
 
     let (mut before, mut after, mut ious) = (Tally::default(), Tally::default(), Vec::new());
     let first_ious = score(&start, stills.iter(), &mut before)?;
@@ -153,7 +168,7 @@ pub fn adapt(start: &ModelSettings, sets: &[LabelledSet], seed: u64, mut progres
     tracing::debug!("each frame's IoU before: {first_ious:.2?}; held out after: {ious:.2?}");
     let gainers = ious.iter().zip(&first_ious).filter(|(after, before)| after > before).count();
     let refusal = match () {
-        () if after.iou < before.iou + LEAST_GAIN.0 + LEAST_GAIN.1 / f64::from(scenes).powi(2) => {
+        () if after.iou < before.iou + LEAST_GAIN + LEAST_GAIN_OF_ONE_SCENE / f64::from(scenes).powi(2) => {
             Some("adapting gains too little to be sure of")
         }
         () if 2 * gainers < frames.len() => Some("adapting makes most frames worse"),

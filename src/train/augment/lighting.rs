@@ -6,10 +6,10 @@ use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 
-use crate::road::grid::cells::{CELLS, COLUMNS, FINE};
-use crate::road::grid::reduce::Reduced;
-use crate::road::vector::{Floats, LANES, exp, ln, load, neighbours, rows_around, store, zeros};
+use crate::grid::cells::{CELLS, COLUMNS, FINE};
+use crate::grid::reduce::Reduced;
 use crate::train::Random;
+use crate::vector::{Floats, LANES, exp, ln, load, neighbours, rows_around, store, zeros};
 
 pub(crate) struct Lighting {
     /// Normal noise, read from a random start.
@@ -34,12 +34,14 @@ impl Lighting {
         Self { noise, scratch: zeros(FINE.area()) }
     }
 
-    pub fn vary<S: Simd>(&mut self, simd: S, picture: &mut Reduced, is_night: bool, random: &mut Random) {
-        let is_dusk = random.random_bool(0.2);
+    pub fn vary<S: Simd>(&mut self, simd: S, picture: &mut Reduced, random: &mut Random) {
+        // What was filmed at night is dark enough.
+        let is_lit = picture.rgb[1].iter().step_by(7).sum::<f32>() > 50.0 * (CELLS / 7) as f32;
+        let (is_dusk, is_night) = (is_lit && random.random_bool(0.14), is_lit && random.random_bool(0.06));
         let mut tone = Tone {
             gamma: random.random_range(-0.35..0.35f32).exp(),
             gain: if is_dusk { random.random_range(0.2..0.7) } else { random.random_range(0.7..1.35) },
-            haze: if random.random_bool(0.25) { random.random_range(0.0..0.25) } else { 0.0 },
+            haze: if random.random_bool(0.18) { random.random_range(0.0..0.25) } else { 0.0 },
             sharpening: if random.random_bool(0.6) { random.random_range(-0.7..1.0) } else { 0.0 },
             noise: if random.random_bool(0.4) { 4.0 * random.random::<f32>().powi(2) } else { 0.0 },
             shot_share: 0.0,
@@ -51,10 +53,12 @@ impl Lighting {
             tone.noise = (random.random_range(0.4..2.6f32).exp() * tone.gain.sqrt()).max(0.8);
             (tone.haze, tone.shot_share) = (0.3 * tone.haze, random.random_range(-0.4..0.8));
         }
-        if random.random_bool(0.4) {
+        if random.random_bool(0.14) {
             picture.rgb.shuffle(random);
+        } else if random.random_bool(0.05) {
+            picture.rgb.swap(0, 2);
         }
-        let saturation = if random.random_bool(0.06) { 0.0 } else { random.random_range(-0.7..0.5f32).exp() };
+        let saturation = if random.random_bool(0.06) { 0.0 } else { random.random_range(-0.6..0.6f32).exp() };
         let balance = [(); 3].map(|()| random.random_range(0.9..1.1));
         mix_colours(simd, &mut picture.rgb, saturation, balance);
 

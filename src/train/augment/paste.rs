@@ -1,25 +1,33 @@
 //! Puts vehicles, people and vegetation from other photos on the road.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
-use crate::label::{BODY, NOT_ROAD, ROAD};
+use super::material::Material;
+use super::things::sunk;
+use super::view::{HEIGHT, View, WIDTH};
+use crate::label::{BODY, NOT_ROAD};
 use crate::train::Random;
 use crate::train::data::photo::Photo;
 
 /// Smaller people and vehicles blur too much when enlarged.
-const LEAST_SIDE: usize = 30;
+const LEAST_SIDE: usize = 26;
 
-/// The box around one connected group of person and vehicle pixels.
-pub(crate) struct CutOut<'a> {
-    photo: &'a Photo,
+struct Region {
     columns: Range<usize>,
     rows: Range<usize>,
 }
 
-pub(crate) fn find_cut_outs(photo: &Photo) -> Vec<CutOut<'_>> {
+/// The box around one connected group of person and vehicle pixels.
+pub(super) struct CutOut {
+    photo: Arc<Photo>,
+    region: Region,
+}
+
+pub(super) fn find_cut_outs(photo: &Arc<Photo>) -> Vec<CutOut> {
     let mut unseen: Vec<bool> = photo.pixels.iter().map(|pixel| pixel[3] == BODY).collect();
     let mut found = Vec::new();
     for start in 0..unseen.len() {
@@ -39,82 +47,89 @@ pub(crate) fn find_cut_outs(photo: &Photo) -> Vec<CutOut<'_>> {
         let (columns, rows) = (left..right + 1, start / photo.width..bottom + 1);
         let is_solid = 2 * area > columns.len() * rows.len() && columns.len() < 2 * rows.len();
         if rows.len() >= LEAST_SIDE && 2 * columns.len() >= LEAST_SIDE && is_solid {
-            found.push(CutOut { photo, columns, rows });
+            found.push(CutOut { photo: photo.clone(), region: Region { columns, rows } });
         }
     }
     found
 }
 
-/// Where a pasted thing stands, in shares of the view.
+/// Where a pasted thing stands, in pixels of the view.
 struct Place {
     middle: f32,
     foot: f32,
     width: f32,
     height: f32,
+    is_lying: bool,
 }
 
-/// Stands a vehicle or person on the road: `near`, over the patch, or else anywhere at a size that fits its distance.
-pub(crate) fn paste_body(view: &mut Photo, cut_outs: &[CutOut], near: bool, random: &mut Random) {
+/// Stands a vehicle or person on the road: `near`, just ahead, or else anywhere at a size that fits its distance.
+pub(super) fn paste_body(view: &mut View, material: &Material, near: bool, random: &mut Random) {
     // The largest of a few keeps its detail best.
-    let choices = (0..if near { 4 } else { 1 }).filter_map(|_| cut_outs.choose(random));
-    let Some(cut_out) = choices.max_by_key(|cut_out| cut_out.columns.len()) else { return };
-    let (middle, foot) = match near {
-        true => (random.random_range(0.35..0.65), random.random_range(0.78..1.2)),
-        false => (random.random(), random.random_range(view.road_top.min(0.9)..1.0)),
-    };
-    let under = view.sample(middle * view.width as f32, foot * view.height as f32);
-    if !near && under.1 != ROAD {
-        return;
-    }
-    let height = (foot - view.road_top).max(0.1) * random.random_range(0.6..1.5);
-    let shape = cut_out.columns.len() as f32 / cut_out.rows.len() as f32;
-    let width = height * shape * view.height as f32 / view.width as f32 * random.random_range(0.7..1.3);
-    let width = if near { width.clamp(0.1, 0.9) } else { width };
-    paste(view, cut_out, &Place { middle, foot, width, height }, random, |label, _, _| label == BODY);
+    let choices = (0..if near { 4 } else { 1 }).filter_map(|_| material.cut_outs.choose(random));
+    let Some(CutOut { photo, region }) = choices.max_by_key(|cut_out| cut_out.region.columns.len()) else { return };
+    let ahead = (WIDTH * random.random_range(0.35..0.65), HEIGHT * random.random_range(0.78..1.2));
+    let Some((middle, foot)) = (if near { Some(ahead) } else { view.place_on_road(random) }) else { return };
+    let size = (foot - view.horizon()).max(12.0) * random.random_range(0.6..1.5);
+    let shape = region.columns.len() as f32 / region.rows.len() as f32 * random.random_range(0.75..1.25);
+    let is_lying = !near && shape < 0.6 && random.random_bool(0.45);
+    let (width, height) = if is_lying { (size, size * shape * 0.8) } else { (size * shape, size) };
+    let (foot, reach) = (if is_lying { sunk(foot, height, random) } else { foot }, 0.55 * width * view.stretch);
+    view.emphasise(middle - reach..middle + reach, foot - 1.1 * height..foot + 0.1 * height, 1.0);
+    let place = Place { middle, foot, width: (width * view.stretch).min(0.9 * WIDTH), height, is_lying };
+    paste(view, photo, region, &place, BODY, random, |_, _| true);
 }
 
-/// Stands a piece of what is beside the road in `photo`, such as a hedge or a wall, over the patch.
-pub(crate) fn paste_scenery(view: &mut Photo, photo: &Photo, random: &mut Random) {
-    let (width, height) = (
-        random.random_range(photo.width / 5..photo.width / 2),
-        random.random_range(photo.height / 5..photo.height / 2),
-    );
+/// Stands a piece of what is beside the road in `photo`, such as a hedge or a wall, just ahead.
+pub(super) fn paste_scenery(view: &mut View, photo: &Photo, random: &mut Random) {
+    let [width, height] = [photo.width, photo.height].map(|side| random.random_range(side / 5..side / 2));
     let left = if random.random() { 0 } else { photo.width - width };
     let bottom = (((photo.road_top + random.random_range(-0.05..0.1)) * photo.height as f32) as usize)
         .clamp(height, photo.height);
-    let piece = CutOut { photo, columns: left..left + width, rows: bottom - height..bottom };
-    let foot = random.random_range(0.7..1.1);
-    let height = (foot - view.road_top).max(0.2) * random.random_range(0.5..1.6);
-    let place = Place { middle: random.random_range(0.35..0.65), foot, width: random.random_range(0.22..0.9), height };
+    let (piece, foot) =
+        (Region { columns: left..left + width, rows: bottom - height..bottom }, HEIGHT * random.random_range(0.7..1.1));
+    let height = (foot - view.horizon()).max(30.0) * random.random_range(0.5..1.6);
+    let (middle, width) = (WIDTH * random.random_range(0.35..0.65), WIDTH * random.random_range(0.22..0.9));
     let roundness = if random.random() { 1.0 } else { 0.0 };
-    paste(view, &piece, &place, random, |label, x, y| label == NOT_ROAD && roundness * (x * x + y * y) < 0.27);
+    let place = Place { middle, foot, width, height, is_lying: false };
+    paste(view, photo, &piece, &place, NOT_ROAD, random, |x, y| roundness * (x * x + y * y) < 0.27);
 }
 
-/// `covers` takes a source label and a place from -0.5 to 0.5.
-fn paste(view: &mut Photo, source: &CutOut, place: &Place, random: &mut Random, covers: impl Fn(u8, f32, f32) -> bool) {
-    let (width, height) = (place.width * view.width as f32, place.height * view.height as f32);
-    let (left, top) = (place.middle * view.width as f32 - width / 2.0, place.foot * view.height as f32 - height);
-    let side = if random.random() { 1.0 } else { -1.0 };
-    let source_at = |x: f32, y: f32| {
-        let x = source.columns.start as f32 + (side * x + 0.5) * source.columns.len() as f32 - 0.5;
-        source.photo.sample(x, source.rows.start as f32 + (y + 0.5) * source.rows.len() as f32 - 0.5)
+/// Copies what has `label`, at the places from -0.5 to 0.5 that `covers` allows.
+fn paste(
+    view: &mut View,
+    photo: &Photo,
+    region: &Region,
+    place: &Place,
+    label: u8,
+    random: &mut Random,
+    covers: impl Fn(f32, f32) -> bool,
+) {
+    let (left, top, side) =
+        (place.middle - place.width / 2.0, place.foot - place.height, if random.random() { 1.0 } else { -1.0 });
+    let in_photo = |x: f32, y: f32| {
+        let (x, y) = if place.is_lying { (y, side * x) } else { (side * x, y) };
+        (
+            region.columns.start as f32 + (x + 0.5) * region.columns.len() as f32,
+            region.rows.start as f32 + (y + 0.5) * region.rows.len() as f32,
+        )
     };
-    // A third take the road's own colour, as a grey van on asphalt does.
-    let (road, own) = (view.sample(view.width as f32 / 2.0, view.height as f32 * 0.8).0, source_at(0.0, 0.1).0);
-    let (camouflaged, light): (bool, f32) = (random.random_bool(0.33), random.random_range(0.6..1.4));
+    // A quarter take the road's own colour, as a grey van on asphalt does.
+    let (road, centre) = (view.colour_around(place.middle, place.foot.min(0.85 * HEIGHT)), in_photo(0.0, 0.1));
+    let (is_camouflaged, light): (bool, f32) = (random.random_bool(0.25), random.random_range(0.6..1.4));
     let contrast = if random.random_bool(0.25) { random.random_range(0.0..0.3) } else { random.random_range(0.3..1.0) };
     // With hardly any contrast of its own, it must differ from the road to be seen at all.
-    let road = road.map(|channel| channel * if contrast < 0.3 { light + 0.1f32.copysign(light - 1.0) } else { 1.0 });
-    let own_level = own.iter().sum::<f32>() + 30.0;
-    for row in top as usize..((top + height) as usize).min(view.height) {
-        for column in left as usize..((left + width) as usize).min(view.width) {
-            let (x, y) = ((column as f32 + 0.5 - left) / width - 0.5, (row as f32 + 0.5 - top) / height - 0.5);
-            let (colour, label) = source_at(x, y);
-            if covers(label, x, y) {
-                let level = 1.0 + contrast * (((colour[0] + colour[1] + colour[2] + 30.0) / own_level).min(3.0) - 1.0);
-                let [red, green, blue] = if camouflaged { road.map(|c| c * level) } else { colour.map(|c| c * light) };
-                view.pixels[row * view.width + column] = [red as u8, green as u8, blue as u8, label];
-            }
-        }
-    }
+    let road = road * if contrast < 0.3 { light + 0.1f32.copysign(light - 1.0) } else { 1.0 };
+    let own_level = photo.colour_at(centre.0, centre.1).sum() + 30.0;
+    view.cover(left..left + place.width, top..place.foot, label, |x, y| {
+        let is_on = |[right, down]: &[f32; 2]| {
+            let (x, y) = ((x + right - left) / place.width - 0.5, (y + down - top) / place.height - 0.5);
+            let source = in_photo(x, y);
+            x.abs().max(y.abs()) < 0.5 && covers(x, y) && photo.label_at(source.0, source.1) == label
+        };
+        let share = Some([[-0.3, -0.3], [0.3, 0.3]].into_iter().filter(is_on).count()).filter(|&count| count > 0)?;
+        let source = in_photo((x - left) / place.width - 0.5, (y - top) / place.height - 0.5);
+        let colour = photo.colour_at(source.0, source.1);
+        let level = 1.0 + contrast * (((colour.sum() + 30.0) / own_level).min(3.0) - 1.0);
+        Some((if is_camouflaged { road * level } else { colour * light }, share as f32 / 2.0))
+    });
 }

@@ -15,7 +15,7 @@ const MOST_LISTED: usize = 20;
 
 /// A folder with `frames/` and `labels/`, whose files pair up by name.
 ///
-/// A label is 255 for road, 0 for not road, 64 for a person or vehicle and 128 for a pixel that does not count; or 1
+/// A label is 255 for road, 0 for not road, 64 for a person or vehicle, 192 for the camera's own vehicle and 128 for a pixel that does not count; or 1
 /// for road and 0 for the rest; or whatever a [`Legend`] says.
 pub struct LabelledSet {
     /// The folder.

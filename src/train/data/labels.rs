@@ -11,7 +11,7 @@ use image::{DynamicImage, ImageFormat};
 
 use crate::frame::{GreyImage, Orientation, Size};
 use crate::image_file::open_image;
-use crate::label::{BODY, IGNORED, NOT_ROAD, ROAD};
+use crate::label::{BODY, IGNORED, NOT_ROAD, OWN_VEHICLE, ROAD};
 
 /// A mask drawn with a soft brush has at least this many greys, in at most this share of it.
 const SOFT_EDGE: (usize, f32) = (24, 0.1);
@@ -147,7 +147,7 @@ fn read_runs(bytes: &[u8]) -> Result<(Runs, Size, Orientation), Box<dyn Error>> 
 }
 
 impl Legend {
-    /// Writes the upright labels of an image file, as this crate's four values.
+    /// Writes the upright labels of an image file, as this crate's values.
     pub(crate) fn read(&self, bytes: &[u8], labels: &mut GreyImage) -> Result<(), Box<dyn Error>> {
         let (runs, size, orientation) = read_runs(bytes)?;
         let is_jpeg = image::guess_format(bytes).is_ok_and(|format| format == ImageFormat::Jpeg);
@@ -172,7 +172,9 @@ impl Legend {
     /// How to read a label whose road is not named, if there is no doubt.
     fn plain_meaning(&self, runs: &Runs, found: &BTreeSet<Paint>, is_jpeg: bool) -> Result<fn(Paint) -> u8, String> {
         let unnamed = || found.iter().filter(|paint| !paint.is_in(&self.ignored) && !paint.is_in(&self.body));
-        let is_ours = |paint: &Paint| paint.grey().is_some_and(|grey| [ROAD, NOT_ROAD, BODY, IGNORED].contains(&grey));
+        let is_ours = |paint: &Paint| {
+            paint.grey().is_some_and(|grey| [ROAD, NOT_ROAD, BODY, OWN_VEHICLE, IGNORED].contains(&grey))
+        };
         let is_binary = |paint: &Paint| matches!((paint.number, paint.colour), (Some(0), [0, 0, 0]) | (Some(1), _));
         let count = |levels: RangeInclusive<u8>| {
             runs.iter().filter(|run| levels.contains(&run.0.colour[0])).map(|run| run.1).sum::<u32>() as f32

@@ -1,6 +1,5 @@
 //! Labelled pictures held in memory for training.
 
-use fearless_simd::{Level, dispatch};
 use image::RgbImage;
 use image::imageops::{self, FilterType};
 use rand::{RngExt, SeedableRng};
@@ -10,9 +9,6 @@ use super::label_check::LabelCheck;
 use crate::Result;
 use crate::frame::{FrameBuffer, GreyImage, PixelFormat, Size, nearest_pixel};
 use crate::label::ROAD;
-use crate::road::cues::night::is_night;
-use crate::road::grid::features::Features;
-use crate::road::grid::reduce::Reduced;
 use crate::scene::Scene;
 use crate::train::Random;
 
@@ -22,6 +18,9 @@ const RENDERED_SIZE: Size = Size::fixed(448, 280);
 
 /// Red, green, blue and the label.
 pub(crate) type Pixel = [u8; 4];
+
+/// Red, green and blue, from 0 to 255.
+pub(crate) type Colour = nalgebra::Vector3<f32>;
 
 #[derive(Clone, Default)]
 pub(crate) struct Photo {
@@ -81,30 +80,45 @@ impl Photo {
         rgb.iter_mut().zip(&self.pixels).for_each(|(to, &[red, green, blue, _])| *to = [red, green, blue]);
     }
 
-    /// Whether the model takes it for dark and noisy.
-    pub fn is_night(&self) -> bool {
-        let (mut picture, mut reduced, mut features) = (FrameBuffer::default(), Reduced::new(true), Features::new());
-        self.copy_colours_to(&mut picture);
-        dispatch!(Level::new(), simd => {
-            reduced.sample(simd, &picture.frame());
-            features.measure(simd, &reduced);
-            is_night(simd, &features, false)
-        })
-    }
-
     pub fn find_road_top(&mut self) {
         let first = self.pixels.iter().position(|pixel| pixel[3] == ROAD);
         self.road_top = first.map_or(0.5, |first| (first / self.width) as f32 / self.height as f32);
     }
 
-    /// The interpolated colour and the nearest label at a place in pixels.
-    pub fn sample(&self, x: f32, y: f32) -> ([f32; 3], u8) {
-        let (x, y) = (x.clamp(0.0, self.width as f32 - 1.001), y.clamp(0.0, self.height as f32 - 1.001));
-        let (first, across, down) =
-            (y as usize * self.width + x as usize, x - x as usize as f32, y - y as usize as f32);
-        let corners = [first, first + 1, first + self.width, first + self.width + 1].map(|index| self.pixels[index]);
-        let shares = [(1.0 - across) * (1.0 - down), across * (1.0 - down), (1.0 - across) * down, across * down];
-        let colour = [0, 1, 2].map(|channel| (0..4).map(|i| f32::from(corners[i][channel]) * shares[i]).sum());
-        (colour, corners[2 * usize::from(down > 0.5) + usize::from(across > 0.5)][3])
+    /// The label at a place in pixels, from the top left corner.
+    #[inline]
+    pub fn label_at(&self, x: f32, y: f32) -> u8 {
+        self.pixels[(y as usize).min(self.height - 1) * self.width + (x as usize).min(self.width - 1)][3]
     }
+
+    /// The interpolated colour there.
+    #[inline(always)]
+    pub fn colour_at(&self, x: f32, y: f32) -> Colour {
+        let fixed =
+            |place: f32, length: usize| (((place - 0.5) * 256.0) as i32).clamp(0, 256 * (length as i32 - 1) - 1);
+        colour_of(self.interpolate(fixed(x, self.width), fixed(y, self.height)))
+    }
+
+    /// The same in 256ths of a pixel from the first one's centre, short of the last one's. Its label means nothing.
+    #[inline(always)]
+    pub fn interpolate(&self, x: i32, y: i32) -> Pixel {
+        const LOW_BYTES: u64 = 0x00ff_00ff_00ff_00ff;
+        let (first, across, down) =
+            ((y >> 8) as usize * self.width + (x >> 8) as usize, x as u64 & 255, y as u64 & 255);
+        let block = &self.pixels[first..first + self.width + 2];
+        // Each channel gets sixteen bits of one word.
+        let spread = |at: usize| {
+            let word = u64::from(u32::from_le_bytes(block[at]));
+            (word | word << 24) & LOW_BYTES
+        };
+        let mix = |a: u64, b: u64, share: u64| (a * (256 - share) + b * share + 0x0080_0080_0080_0080) >> 8 & LOW_BYTES;
+        let word =
+            mix(mix(spread(0), spread(1), across), mix(spread(self.width), spread(self.width + 1), across), down);
+        ((word | word >> 24) as u32).to_le_bytes()
+    }
+}
+
+#[inline(always)]
+pub(crate) fn colour_of([red, green, blue, _]: Pixel) -> Colour {
+    Colour::new(red.into(), green.into(), blue.into())
 }

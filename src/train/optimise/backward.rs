@@ -1,86 +1,98 @@
-//! Gradients of the context stage, from the same kernel that runs it.
+//! Gradients of the network, from the same kernel that runs it.
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use crate::road::network::context::{Context, LAYERS, Layer, shape_of};
-use crate::road::network::convolution::{Convolution, multiply, with_tile};
-use crate::road::vector::{Floats, LANES, load, splat, store};
+use crate::road::network::architecture::Architecture;
+use crate::road::network::convolution::{Addend, Convolution, multiply, with_tile};
+use crate::road::network::float::{FloatNetwork, add_average};
+use crate::vector::{Floats, LANES, Lanes, load, splat, store};
 
-/// Writes each layer's weights as `[ky][out][kx][in]`, the order in which gradients flow back through them.
-pub(crate) fn turn_weights(parameters: &[f32], turned: &mut [f32]) {
-    for Layer { convolution, parameters: range, .. } in LAYERS.iter() {
-        let (length, channels) = (convolution.run_length(), convolution.output.channels);
-        let rows = parameters[range.clone()].chunks_exact(length * channels).take(convolution.kernel);
-        for (from, to) in rows.zip(turned[range.clone()].chunks_exact_mut(length * channels)) {
-            for (out, run) in to.chunks_exact_mut(length).enumerate() {
-                run.iter_mut().zip(from.chunks_exact(channels)).for_each(|(to, from)| *to = from[out]);
+/// The weights' gradient is summed over about this many pixels at a time, which stay in the cache.
+const STRIP_PIXELS: usize = 160;
+
+/// Writes each layer's weights as `[ky][kx][in / 16][out][in % 16]`, the order in which gradients flow back through them.
+pub(super) fn turn_weights(architecture: &Architecture, parameters: &[f32], turned: &mut [f32]) {
+    for (layer, convolution) in architecture.convolutions() {
+        let (from, to) = (&parameters[layer.parameters.clone()], &mut turned[layer.parameters.clone()]);
+        for (block, rows) in
+            to[..convolution.weights()].chunks_exact_mut(convolution.output.channels * LANES).enumerate()
+        {
+            for (channel, row) in rows.chunks_exact_mut(LANES).enumerate() {
+                let weights = from[convolution.weight_at(block * LANES, channel)..].iter().step_by(LANES);
+                row.iter_mut().zip(weights).for_each(|(to, from)| *to = *from);
             }
         }
     }
 }
 
-/// The loss's slope with respect to each tensor.
-pub(crate) struct Backward {
-    slopes: Vec<Floats>,
+/// The loss's gradient with respect to each tensor.
+pub(super) struct Backward {
+    gradients: Vec<Floats>,
 }
 
 impl Backward {
-    pub fn new() -> Self {
-        Self { slopes: Context::new().tensors }
+    pub fn new(architecture: &Architecture) -> Self {
+        Self { gradients: FloatNetwork::new(architecture).tensors }
     }
 
-    /// Clears every slope, and returns the last tensor's for the loss to fill.
+    /// Clears every gradient, and returns the last tensor's for the loss to fill.
     pub fn start(&mut self) -> &mut [f32] {
-        self.slopes[1..].iter_mut().for_each(|slope| slope.fill(0.0));
-        &mut self.slopes[LAYERS.len()]
+        self.gradients[1..].iter_mut().for_each(|gradient| gradient.fill(0.0));
+        self.gradients.last_mut().expect("there are tensors")
     }
 
-    /// Adds the slope with respect to each parameter to `gradient`.
-    pub fn run<S: Simd>(&mut self, simd: S, context: &Context, turned: &[f32], gradient: &mut [f32]) {
-        for (index, layer) in LAYERS.iter().enumerate().rev() {
-            let (earlier, later) = self.slopes.split_at_mut(index + 1);
-            let (slope, convolution, range) = (&mut later[0], &layer.convolution, layer.parameters.clone());
-            let (weights, biases) =
-                gradient[range.clone()].split_at_mut(convolution.fan_in() * convolution.output.channels);
-            through_activation(simd, layer, &context.tensors[index + 1], slope, biases, earlier);
-            let input = &context.tensors[layer.reads];
-            with_tile!(S, convolution.output.channels, to_weights(simd, convolution, input, slope, weights));
+    /// Adds the gradient with respect to each parameter to `sums`.
+    pub fn run<S: Simd>(
+        &mut self,
+        simd: S,
+        architecture: &Architecture,
+        network: &FloatNetwork,
+        turned: &[f32],
+        sums: &mut [f32],
+    ) {
+        for (index, layer) in architecture.layers.iter().enumerate().rev() {
+            let (earlier, later) = self.gradients.split_at_mut(index + 1);
+            let (gradient, range) = (&mut later[0], layer.parameters.clone());
+            let Some(convolution) = &layer.convolution else {
+                add_average(simd, &architecture.shapes[layer.reads], gradient, &mut earlier[layer.reads]);
+                continue;
+            };
+            let (weights, biases) = sums[range.clone()].split_at_mut(convolution.weights());
+            let added = layer
+                .adds
+                .map(|tensor| Addend { values: &mut earlier[tensor][..], shape: architecture.shapes[tensor] });
+            through_activation(simd, convolution, &network.tensors[index + 1], gradient, biases, added);
+            with_tile!(S, to_weights(simd, convolution, &network.tensors[layer.reads], gradient, weights));
             if layer.reads > 0 {
-                let input_slope = &mut earlier[layer.reads];
-                with_tile!(
-                    S,
-                    convolution.run_length(),
-                    to_input(simd, convolution, &turned[range], slope, input_slope)
-                );
+                with_tile!(S, to_input(simd, convolution, &turned[range], gradient, &mut earlier[layer.reads]));
             }
         }
     }
 }
 
-/// Cuts the slope where the ReLU was off, and passes it to the biases and the added tensor.
+/// Cuts the gradient where the ReLU was off, and passes it to the biases and the added tensor.
 #[simd]
 fn through_activation<S: Simd>(
     simd: S,
-    layer: &Layer,
+    layer: &Convolution,
     output: &[f32],
-    slope: &mut [f32],
+    gradient: &mut [f32],
     biases: &mut [f32],
-    earlier: &mut [Floats],
+    mut added: Option<Addend<&mut [f32]>>,
 ) {
-    let (shape, floor) = (layer.convolution.output, if layer.convolution.relu { 0.0 } else { f32::MIN });
-    let mut added = layer.adds.map(|(tensor, shift)| (&mut earlier[tensor][..], shape_of(tensor), shift));
+    let (shape, floor) = (layer.output, if layer.relu { 0.0 } else { f32::MIN });
     for y in 0..shape.height {
         for channel in (0..shape.channels).step_by(LANES) {
             let mut sum = load(simd, biases, channel);
             for x in 0..shape.width {
                 let at = shape.at(x, y) + channel;
-                let passed = load(simd, output, at).simd_gt(floor).select(load(simd, slope, at), splat(simd, 0.0));
-                store(passed, slope, at);
+                let passed = load(simd, output, at).simd_gt(floor).select(load(simd, gradient, at), splat(simd, 0.0));
+                store(passed, gradient, at);
                 sum += passed;
-                if let Some((values, shape, shift)) = &mut added {
-                    let at = shape.at(x >> *shift, y >> *shift) + channel;
-                    store(load(simd, values, at) + passed, values, at);
+                if let Some(added) = &mut added {
+                    let at = added.under(&shape, x, y) + channel;
+                    store(load(simd, added.values, at) + passed, added.values, at);
                 }
             }
             store(sum, biases, channel);
@@ -89,31 +101,41 @@ fn through_activation<S: Simd>(
 }
 
 #[simd]
-fn to_weights<S: Simd, const P: usize, const G: usize>(
+fn to_weights<S: Simd, const P: usize>(
     simd: S,
     layer: &Convolution,
     input: &[f32],
-    slope: &[f32],
-    gradient: &mut [f32],
+    gradient: &[f32],
+    sums: &mut [f32],
 ) {
-    let (channels, length, step) = (layer.output.channels, layer.run_length(), layer.stride() * layer.input.channels);
-    for y in 0..layer.output.height {
-        let slopes = &slope[layer.output.at(0, y)..][..layer.output.width * channels];
-        for ky in 0..layer.kernel {
-            for channel in (0..channels).step_by(G * LANES) {
-                for tap in (0..length).step_by(P) {
-                    let mut sums = [[splat(simd, 0.0); G]; P];
-                    let (inputs, mut slopes) = (&input[layer.run_start(0, y, ky) + tap..], slopes);
-                    for x in 0..layer.output.width {
-                        let (values, pixel) = (&inputs[x * step..][..P], &slopes[channel..channel + G * LANES]);
-                        for (sums, &value) in sums.iter_mut().zip(values) {
-                            for (group, sum) in sums.iter_mut().enumerate() {
-                                *sum = load(simd, pixel, group * LANES).mul_add(value, *sum);
-                            }
+    let (layer, shape) = (*layer, layer.output);
+    let (groups, length, step) =
+        (shape.channels / LANES, layer.run_length(), layer.stride() * layer.input.channels / P);
+    let (input, gradient, strip) =
+        (input.as_chunks::<P>().0, gradient.as_chunks::<LANES>().0, STRIP_PIXELS / shape.width);
+    for top in (0..shape.height).step_by(strip) {
+        // Listing the pixels first leaves one flat inner loop.
+        let mut pixels = [(0, 0); STRIP_PIXELS];
+        let rows = top..shape.height.min(top + strip);
+        let pixels = &mut pixels[..rows.len() * shape.width];
+        for (y, row) in rows.zip(pixels.chunks_exact_mut(shape.width)) {
+            let (from, to) = (layer.run_start(0, y, 0) / P, shape.at(0, y) / LANES);
+            row.iter_mut()
+                .enumerate()
+                .for_each(|(x, pixel)| *pixel = ((from + x * step) as u32, (to + x * groups) as u32));
+        }
+        for group in 0..groups {
+            for ky in 0..layer.kernel {
+                for tile in 0..length / P {
+                    let (input, gradient) = (&input[ky * layer.input.row_length() / P + tile..], &gradient[group..]);
+                    let mut tile_sums = [splat(simd, 0.0); P];
+                    for &(from, to) in pixels.iter() {
+                        let passed = Lanes::load_array_ref(simd, &gradient[to as usize]);
+                        for (sum, &value) in tile_sums.iter_mut().zip(&input[from as usize]) {
+                            *sum = passed.mul_add(value, *sum);
                         }
-                        slopes = &slopes[channels..];
                     }
-                    add_tile(&sums, &mut gradient[(ky * length + tap) * channels + channel..], channels);
+                    add_tile(&tile_sums, &mut sums[layer.weight_at(ky * length + tile * P, group * LANES)..], LANES);
                 }
             }
         }
@@ -121,22 +143,25 @@ fn to_weights<S: Simd, const P: usize, const G: usize>(
 }
 
 #[simd]
-fn to_input<S: Simd, const P: usize, const G: usize>(
+fn to_input<S: Simd, const P: usize>(
     simd: S,
     layer: &Convolution,
     turned: &[f32],
-    slope: &[f32],
-    input_slope: &mut [f32],
+    gradient: &[f32],
+    of_input: &mut [f32],
 ) {
-    let (channels, length, step) = (layer.output.channels, layer.run_length(), layer.stride() * layer.input.channels);
-    for y in 0..layer.output.height {
+    let (layer, shape) = (*layer, layer.output);
+    let (blocks, step, block_weights) =
+        (layer.run_length() / LANES, layer.stride() * layer.input.channels, shape.channels * LANES);
+    for y in 0..shape.height {
         for ky in 0..layer.kernel {
-            for tap in (0..length).step_by(G * LANES) {
-                for x in (0..layer.output.width).step_by(P) {
-                    let mut sums = [[splat(simd, 0.0); G]; P];
-                    let slopes = &slope[layer.output.at(x, y)..];
-                    multiply(&mut sums, (slopes, channels, channels), (&turned[ky * length * channels..], length, tap));
-                    add_tile(&sums, &mut input_slope[layer.run_start(x, y, ky) + tap..], step);
+            for block in 0..blocks {
+                let weights = &turned[(ky * blocks + block) * block_weights..][..block_weights];
+                let (first, to) = (shape.at(0, y), layer.run_start(0, y, ky) + block * LANES);
+                for x in (0..shape.width / P).map(|tile| tile * P) {
+                    let mut sums = [splat(simd, 0.0); P];
+                    multiply(&mut sums, &gradient[first + x * shape.channels..], shape.channels, weights);
+                    add_tile(&sums, &mut of_input[to + x * step..], step);
                 }
             }
         }
@@ -144,15 +169,8 @@ fn to_input<S: Simd, const P: usize, const G: usize>(
 }
 
 #[inline(always)]
-fn add_tile<S: Simd, const P: usize, const G: usize>(
-    sums: &[[crate::road::vector::Lanes<S>; G]; P],
-    to: &mut [f32],
-    step: usize,
-) {
-    for (row, sums) in sums.iter().enumerate() {
-        for (group, sum) in sums.iter().enumerate() {
-            let at = row * step + group * LANES;
-            store(load(sum.token(), to, at) + *sum, to, at);
-        }
+fn add_tile<S: Simd, const P: usize>(sums: &[Lanes<S>; P], to: &mut [f32], step: usize) {
+    for (row, sum) in sums.iter().enumerate() {
+        store(load(sum.token(), to, row * step) + *sum, to, row * step);
     }
 }

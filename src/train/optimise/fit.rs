@@ -1,101 +1,192 @@
-//! Fits the fusion posterior and the context stage from nothing.
+//! Fits the network and the fusion posteriors from nothing.
+
+use std::sync::Arc;
 
 use rand::{RngExt, SeedableRng};
-use rand_distr::StandardNormal;
 use rayon::prelude::*;
 use tracing::warn;
 
-use super::learner::Material;
+use super::fusion_fit::fit_fusion;
+use super::network_fit::NetworkFit;
 use super::posterior::Posterior;
-use super::steps::{Steps, diverged};
-use crate::Result;
+use super::recipe::{FUSED, FUSED_ALONE, architecture, first_parameters};
 use crate::road::Weights;
-use crate::road::network::context::{LAYERS, parameter_count};
-use crate::road::vector::{Floats, zeros};
 use crate::train::Random;
-use crate::train::augment::paste::find_cut_outs;
+use crate::train::augment::material::{Material, Rarities};
 use crate::train::data::dataset::LabelledSet;
 use crate::train::data::photo::Photo;
+use crate::{Error, ModelSettings, Result};
 
-const MOST_RENDERED: usize = 1200;
-/// The chance that an example is of a rendered scene.
-const RENDERED_SHARE: f32 = 0.12;
-/// The cells of a frame are far from independent; a frame counts as this many observations.
-pub(crate) const OBSERVATIONS_PER_FRAME: f32 = 10.0;
-/// Towards the end, ever more views are left as a camera would see them, up to this share.
-const LAST_PLAIN_SHARE: f64 = 0.45;
-const WARM_UP_STEPS: f32 = 100.0;
-/// The weights for the night start from those for the day, with gentler steps and a prior this many times as wide.
-const NIGHT_PACE: f32 = 0.5;
-const NIGHT_WIDENING: f32 = 20.0;
+const EXAMPLES_PER_STEP: usize = 32;
+const WARM_UP_STEPS: f32 = 60.0;
+/// The learning rates fall to nothing over this last share of the steps.
+const COOLING_SHARE: f32 = 0.75;
+const MOST_RENDERED: usize = 700;
+/// A large set counts for more than a small one, and a hard one for more than an easy one, but not in proportion.
+const SIZE_POWER: f32 = 0.3;
+const LOSS_POWER: f32 = 0.7;
+/// The share that each example takes in its set's running loss.
+const LOSS_STEP: f32 = 0.002;
+/// The share of views with nothing added, before the rates fall and at the last step.
+const FIRST_PLAIN_SHARE: f64 = 0.3;
+const LAST_PLAIN_SHARE: f64 = 0.52;
+/// The last share of the steps drills what is rare. Rendered scenes, whose edges are exact, are then drawn more often.
+const DRILL_SHARE: f32 = 1.0 / 12.0;
+const DRILLED_RENDERED_TIMES: f32 = 4.0;
+/// Fusion must learn how far to believe the network on frames that are new to it, so one run of this many is held out.
+const RUNS_PER_HELD_OUT: usize = 25;
+const RUNS: usize = 100;
+const MOST_FUSION_STEPS: usize = 400;
+const MOST_RANGE_EXAMPLES: usize = 400;
 
 /// How long to fit, and from which seed.
 #[derive(Clone, Copy, Debug)]
 pub struct FitOptions {
-    /// Steps of sixteen examples.
+    /// Steps of 32 examples.
     pub steps: usize,
     /// The same seed, sets and instruction set give the same weights.
     pub seed: u64,
 }
 
-impl FitOptions {
-    /// The further steps that fit the weights for the night.
-    pub fn night_steps(&self) -> usize {
-        self.steps / 6
+/// A fit from nothing, to labelled sets and rendered scenes. Take its steps, then finish it.
+pub struct Fit {
+    options: FitOptions,
+    material: Material,
+    held_out: Vec<Vec<Arc<Photo>>>,
+    network: NetworkFit,
+    /// The running loss of each set.
+    losses: Vec<f32>,
+    /// Tells this fit's checkpoints from those of other frames or options.
+    identity: u32,
+}
+
+impl Fit {
+    /// Reads every frame into memory.
+    pub fn new(sets: &[LabelledSet], options: FitOptions) -> Result<Self> {
+        let random = &mut Random::seed_from_u64(options.seed);
+        let mut photos = Vec::<Vec<_>>::new();
+        for set in sets {
+            photos.push(
+                (0..set.frames().len())
+                    .into_par_iter()
+                    .map(|index| Photo::load(set, index).map(Arc::new))
+                    .collect::<Result<_>>()?,
+            );
+            Photo::doubt(photos.last().into_iter().flatten().map(Arc::as_ref))
+                .inspect(|doubt| warn!("{}: {doubt}", set.path.display()));
+        }
+        let first_scene = u64::from(random.random::<u32>()) << 16;
+        let scenes = (0..MOST_RENDERED.min(options.steps / 8 + 4)).into_par_iter();
+        photos.push(scenes.map(|scene| Arc::new(Photo::render(first_scene + scene as u64))).collect());
+
+        let mut identity = crc32fast::Hasher::new();
+        identity.update([options.steps as u64, options.seed].map(u64::to_le_bytes).as_flattened());
+        photos.iter().flatten().for_each(|photo| identity.update(photo.pixels.as_flattened()));
+        let (fitted, held_out): (Vec<_>, _) = photos.iter().map(|photos| hold_out(photos)).unzip();
+        let architecture = architecture();
+        let parameters = first_parameters(&architecture, random);
+        Ok(Self {
+            options,
+            losses: vec![1.0; fitted.len()],
+            material: Material::new(fitted, Vec::new(), FIRST_PLAIN_SHARE),
+            held_out,
+            network: NetworkFit::new(architecture, parameters),
+            identity: identity.finalize(),
+        })
+    }
+
+    /// The steps that have been taken, those before a checkpoint included.
+    pub fn steps_taken(&self) -> usize {
+        self.network.steps_taken
+    }
+
+    /// One until the rates begin to fall, and zero at the end.
+    fn heat(&self) -> f32 {
+        ((1.0 - self.steps_taken() as f32 / self.options.steps as f32) / COOLING_SHARE).min(1.0)
+    }
+
+    /// Sets how examples are drawn at this step, and returns the step's own random numbers.
+    fn prepare_step(&mut self) -> Random {
+        self.material.plain_share =
+            FIRST_PLAIN_SHARE + (LAST_PLAIN_SHARE - FIRST_PLAIN_SHARE) * f64::from(1.0 - self.heat());
+        let chance = |(set, loss): (&Vec<_>, &f32)| (set.len() as f32).powf(SIZE_POWER) * loss.powf(LOSS_POWER);
+        self.material.chances = self.material.sets.iter().zip(&self.losses).map(chance).collect();
+        if self.heat() * COOLING_SHARE <= DRILL_SHARE {
+            self.material.rarities = Rarities::DRILLED;
+            *self.material.chances.last_mut().expect("the rendered scenes are last") *= DRILLED_RENDERED_TIMES;
+        }
+        Random::seed_from_u64(self.options.seed ^ (self.steps_taken() as u64 + 1) << 32)
+    }
+
+    /// Takes one step on every core and returns its mean loss; `None` once all are taken.
+    pub fn step(&mut self) -> Option<f32> {
+        let step = Some(self.steps_taken()).filter(|&step| step < self.options.steps)? as f32;
+        let rate_share = ((step + 1.0) / WARM_UP_STEPS).min(self.heat());
+        let random = &mut self.prepare_step();
+        let losses = self.network.step(&self.material, EXAMPLES_PER_STEP, rate_share, random);
+        losses.iter().for_each(|&(set, loss)| self.losses[set] += LOSS_STEP * (loss - self.losses[set]));
+        Some(losses.iter().map(|(_, loss)| loss).sum::<f32>() / losses.len() as f32)
+    }
+
+    /// Bytes from which [`Fit::resume`] goes on to the very same weights.
+    pub fn checkpoint(&mut self) -> Vec<u8> {
+        let mut words = vec![self.identity, self.steps_taken() as u32];
+        words.extend(self.network.state().chain(&mut self.losses).map(|number| number.to_bits()));
+        let mut bytes: Vec<_> = words.into_iter().flat_map(u32::to_le_bytes).collect();
+        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+        bytes
+    }
+
+    /// Goes on from a checkpoint. It refuses one that is damaged, or of other frames or options.
+    pub fn resume(&mut self, checkpoint: &[u8]) -> Result<()> {
+        let own = self.checkpoint();
+        let is_whole = |(bytes, sum): &(&[u8], &[u8; 4])| crc32fast::hash(bytes).to_le_bytes() == **sum;
+        let whole = checkpoint.split_last_chunk().filter(is_whole).filter(|_| checkpoint.len() == own.len());
+        let Some([_, steps, numbers @ ..]) =
+            whole.filter(|(bytes, _)| bytes[..4] == own[..4]).map(|(bytes, _)| bytes.as_chunks().0)
+        else {
+            return Err(Error::Usage("it is damaged, or is of other sets, --steps or --seed".into()));
+        };
+        self.network.steps_taken = u32::from_le_bytes(*steps) as usize;
+        let state = self.network.state().chain(&mut self.losses);
+        state.zip(numbers).for_each(|(number, bytes)| *number = f32::from_le_bytes(*bytes));
+        Ok(())
+    }
+
+    /// Finds the ranges of the network's bytes, and fits fusion to it.
+    pub fn finish(&mut self) -> Result<Weights> {
+        let random = &mut self.prepare_step();
+        let ranges = self.network.find_ranges(&self.material, MOST_RANGE_EXAMPLES.min(self.options.steps + 16), random);
+        let [joined, alone] = [Posterior::new(&FUSED), Posterior::new(&FUSED_ALONE)];
+        let NetworkFit { architecture, parameters, .. } = &self.network;
+        let weights =
+            Weights::new(architecture, parameters, &ranges, joined.fusion(), alone.fusion()).map_err(diverged)?;
+
+        let (frames, steps) =
+            (self.held_out.iter().flatten().count() as f32, MOST_FUSION_STEPS.min(self.options.steps));
+        let mut material = Material::new(self.held_out.clone(), self.material.chances.clone(), LAST_PLAIN_SHARE);
+        let settings = ModelSettings { weights: Some(weights.clone()), ..Default::default() };
+        let joined = fit_fusion(&settings, joined, &material, frames, steps, random);
+        // Nothing without the network could make sense of what is staged.
+        material.plain_share = 1.0;
+        let alone = fit_fusion(&ModelSettings { context: false, ..settings }, alone, &material, frames, steps, random);
+        weights.with_fusion(joined, alone).map_err(diverged)
     }
 }
 
-/// He's initialisation; small in layers that add to another, and zero in the last.
-pub(crate) fn first_parameters(random: &mut Random) -> Floats {
-    let mut parameters = zeros(parameter_count());
-    for layer in &LAYERS[..LAYERS.len() - 1] {
-        let (fan_in, gain) = (layer.convolution.fan_in(), if layer.adds.is_some() { 0.3 } else { 2.0 });
-        for weight in &mut parameters[layer.parameters.start..][..fan_in * layer.convolution.output.channels] {
-            *weight = (gain / fan_in as f32).sqrt() * random.sample::<f32, _>(StandardNormal);
-        }
+/// The photos for the network, and those for fusion. Neighbours are alike, so whole runs go. A small set serves both.
+fn hold_out(photos: &[Arc<Photo>]) -> (Vec<Arc<Photo>>, Vec<Arc<Photo>>) {
+    if photos.len() < RUNS {
+        return (photos.into(), photos.into());
     }
-    parameters
+    let is_held = |index: usize| index * RUNS / photos.len() % RUNS_PER_HELD_OUT == RUNS_PER_HELD_OUT / 2;
+    let part = |held: bool| {
+        photos.iter().enumerate().filter(|(index, _)| is_held(*index) == held).map(|(_, photo)| photo.clone()).collect()
+    };
+    (part(false), part(true))
 }
 
-/// Fits new weights to `sets` and rendered scenes. `progress` gets the loss of each step.
-pub fn fit_from_scratch(sets: &[LabelledSet], options: FitOptions, mut progress: impl FnMut(f32)) -> Result<Weights> {
-    let random = &mut Random::seed_from_u64(options.seed);
-    let load =
-        |set: &LabelledSet| (0..set.frames().len()).into_par_iter().map(|index| Photo::load(set, index)).collect();
-    let real: Vec<Vec<Photo>> = sets.iter().map(load).collect::<Result<_>>()?;
-    for (set, photos) in sets.iter().zip(&real) {
-        Photo::doubt(photos).inspect(|doubt| warn!("{}: {doubt}", set.path.display()));
-    }
-    let first_scene = u64::from(random.random::<u32>()) << 16;
-    let scenes = (0..MOST_RENDERED.min(options.steps / 8 + 4)).into_par_iter();
-    let rendered: Vec<Photo> = scenes.map(|scene| Photo::render(first_scene + scene as u64)).collect();
-
-    // A large set counts for more than a small one, but not in proportion.
-    let mut chances: Vec<_> = real.iter().map(|photos| (&photos[..], (photos.len() as f32).powf(0.25))).collect();
-    let all_real = chances.iter().map(|set| set.1).sum::<f32>().max(1.0);
-    chances.push((&rendered, all_real * RENDERED_SHARE / (1.0 - RENDERED_SHARE)));
-    let photos = || real.iter().flatten().chain(&rendered);
-    let mut material = Material {
-        sets: chances,
-        own_camera: None,
-        is_for_night: false,
-        plain_share: 0.0,
-        cut_outs: photos().flat_map(find_cut_outs).collect(),
-    };
-    let observations = OBSERVATIONS_PER_FRAME * photos().count() as f32;
-
-    let mut climb = |start, context, count: usize, top_pace: f32, random: &mut Random, is_for_night| {
-        let mut steps = Steps::new(start, context, observations, false);
-        for step in 0..count {
-            (material.plain_share, material.is_for_night) =
-                (LAST_PLAIN_SHARE * step as f64 / count as f64, is_for_night);
-            let pace = top_pace * ((step + 1) as f32 / WARM_UP_STEPS).min(1.0 - step as f32 / count as f32);
-            progress(steps.take(&material, random, pace, pace));
-        }
-        steps.weights()
-    };
-    let day = climb(Posterior::new(), first_parameters(random), options.steps, 1.0, random, false)?;
-    let (start, random) = (Posterior::after(&day, NIGHT_WIDENING), &mut Random::seed_from_u64(!options.seed));
-    let night = climb(start, (*day.context).clone(), options.night_steps(), NIGHT_PACE, random, true)?;
-    day.with_night(Some(&night)).map_err(diverged)
+/// Weights are refused only if their numbers have run away.
+pub(crate) fn diverged(_: String) -> Error {
+    Error::Picture("the fit diverged; try another --seed".into())
 }

@@ -1,70 +1,107 @@
 //! What an example's labels ask of each cell, and the loss against that.
 
-use fearless_simd::prelude::*;
+use fearless_simd::{i32x16, prelude::*};
 use fearless_simd_macros::simd;
 
-use crate::frame::nearest_pixel;
-use crate::label::{BODY, IGNORED, ROAD};
-use crate::road::grid::cells::{CELLS, COLUMNS, FINE, ROWS};
-use crate::road::vector::{Floats, LANES, exp, ln, load, sigmoid, splat, store, zeros};
-use crate::train::data::photo::Photo;
+use crate::grid::cells::{CELLS, COLUMNS, CellSet, FINE, ROWS};
+use crate::grid::reduce::halve;
+use crate::label::{BODY, IGNORED, OWN_VEHICLE, ROAD};
+use crate::road::cues::Cue;
+use crate::train::augment::SMALL_THING;
+use crate::train::augment::view::View;
+use crate::vector::{Floats, LANES, exp, ln, load, sigmoid, splat, store, zeros};
 
 /// The far third of the road has few cells, and decides how fast a vehicle may go.
-const FAR_WEIGHT: f32 = 2.5;
+const FAR_WEIGHT: f32 = 1.5;
+/// What it costs to call an obstacle or the own vehicle road, beside calling a verge road.
+const OBSTACLE_WEIGHT: f32 = 4.0;
+const OWN_VEHICLE_WEIGHT: f32 = 1.8;
+/// What it costs to miss road: near its edge, and amid it, where a hole stops the vehicle.
+const ROAD_EDGE_WEIGHT: f32 = 1.5;
+const HOLE_WEIGHT: f32 = 2.2;
+/// The weight of naming obstacles and the own vehicle, beside finding the road.
+const SIDE_TASK_WEIGHT: f32 = 0.25;
 
-/// For each cell, the shares that count, that are road and that are a person or vehicle.
+/// For each cell, the share of it that has each label.
 pub(crate) struct Targets {
-    counted: Floats,
-    /// How much each row matters.
-    emphasis: [f32; ROWS],
     pub road: Floats,
-    pub body: Floats,
+    body: Floats,
+    small_thing: Floats,
+    own_vehicle: Floats,
+    ignored: Floats,
+    /// The cells well inside the road.
+    amid_road: CellSet,
+    emphasis: Floats,
+    fine: Floats,
 }
 
 impl Targets {
     pub fn new() -> Self {
-        Self { counted: zeros(CELLS), emphasis: [1.0; ROWS], road: zeros(CELLS), body: zeros(CELLS) }
-    }
-
-    /// Reads four labels in each cell.
-    pub fn measure(&mut self, view: &Photo) {
-        let columns: [usize; FINE.width()] = std::array::from_fn(|x| nearest_pixel(x, FINE.width(), view.width));
-        let far = view.road_top - 0.03..view.road_top + (1.0 - view.road_top) / 3.0;
-        self.emphasis =
-            std::array::from_fn(|row| if far.contains(&(row as f32 / ROWS as f32)) { FAR_WEIGHT } else { 1.0 });
-        let mut counts = [0u32; 256];
-        (counts[usize::from(IGNORED)], counts[usize::from(ROAD)], counts[usize::from(BODY)]) = (1, 1 << 8, 1 << 16);
-        for cell in 0..CELLS {
-            let (x, y) = (2 * (cell % COLUMNS), 2 * (cell / COLUMNS));
-            let count = |x: usize, y: usize| {
-                counts[usize::from(
-                    view.pixels[nearest_pixel(y, FINE.height(), view.height) * view.width + columns[x]][3],
-                )]
-            };
-            let [ignored, road, body, _] =
-                (count(x, y) + count(x + 1, y) + count(x, y + 1) + count(x + 1, y + 1)).to_le_bytes();
-            self.counted[cell] = f32::from(4 - ignored) / 4.0;
-            (self.road[cell], self.body[cell]) = (f32::from(road) / 4.0, f32::from(body) / 4.0);
+        let [road, body, small_thing, own_vehicle, ignored, emphasis] = [(); 6].map(|()| zeros(CELLS));
+        Self {
+            road,
+            body,
+            small_thing,
+            own_vehicle,
+            ignored,
+            amid_road: CellSet::EMPTY,
+            emphasis,
+            fine: zeros(FINE.area()),
         }
     }
-}
 
-/// Replaces each logit by the slope of the mean cross-entropy against `truth`, and returns that mean.
-#[simd]
-pub(crate) fn loss_to_slope<S: Simd>(
-    simd: S,
-    logits: &mut [f32],
-    targets: &Targets,
-    truth: &[f32],
-    body_weight: f32,
-) -> f32 {
-    let mut loss = splat(simd, 0.0);
-    for at in (0..CELLS).step_by(LANES) {
-        let (logit, truth) = (load(simd, logits, at), load(simd, truth, at));
-        let weight = load(simd, &targets.body, at).mul_add(body_weight - 1.0, load(simd, &targets.counted, at));
-        let emphasis = targets.emphasis[at / COLUMNS] / CELLS as f32;
-        loss += (weight * (logit.max(0.0) + ln(exp(-logit.abs()) + 1.0)) - truth * logit) * emphasis;
-        store((weight * sigmoid(logit) - truth) * emphasis, logits, at);
+    #[simd]
+    pub fn measure<S: Simd>(&mut self, simd: S, View { photo: view, emphasis, .. }: &View) {
+        let far = view.road_top - 0.03..view.road_top + (1.0 - view.road_top) / 3.0;
+        for (row, (cells, given)) in self.emphasis.chunks_mut(COLUMNS).zip(emphasis.chunks(COLUMNS)).enumerate() {
+            let least = if far.contains(&(row as f32 / ROWS as f32)) { FAR_WEIGHT } else { 1.0 };
+            cells.iter_mut().zip(given).for_each(|(cell, given)| *cell = given.max(least));
+        }
+        for (label, shares) in [
+            (ROAD, &mut self.road),
+            (BODY, &mut self.body),
+            (SMALL_THING, &mut self.small_thing),
+            (OWN_VEHICLE, &mut self.own_vehicle),
+            (IGNORED, &mut self.ignored),
+        ] {
+            for (block, pixels) in view.pixels.as_chunks::<LANES>().0.iter().enumerate() {
+                let labels = (i32x16::load_array(simd, bytemuck::cast(*pixels)) >> 24) & 255;
+                store(
+                    labels.simd_eq(i32::from(label)).select(splat(simd, 1.0), splat(simd, 0.0)),
+                    &mut self.fine,
+                    block * LANES,
+                );
+            }
+            halve(simd, &self.fine, FINE.width(), shares);
+        }
+        self.amid_road = CellSet::above(simd, &self.road, 0.99).eroded().eroded();
     }
-    loss.reduce_sum()
+
+    /// Replaces each logit of an output by the gradient of the mean cross-entropy, and returns that mean.
+    #[simd]
+    pub fn loss_to_gradient<S: Simd>(&self, simd: S, output: Cue, logits: &mut [f32]) -> f32 {
+        let mut loss = splat(simd, 0.0);
+        for at in (0..CELLS).step_by(LANES) {
+            let (body, small, own) =
+                (load(simd, &self.body, at), load(simd, &self.small_thing, at), load(simd, &self.own_vehicle, at));
+            let counted = splat(simd, 1.0) - load(simd, &self.ignored, at);
+            let (truth, weight, task_weight) = match output {
+                Cue::SeenObstacle => {
+                    (body + small * OBSTACLE_WEIGHT, counted + small * (OBSTACLE_WEIGHT - 1.0), SIDE_TASK_WEIGHT)
+                }
+                Cue::SeenOwnVehicle => (own, counted, SIDE_TASK_WEIGHT),
+                _ => {
+                    let (road, is_amid) = (load(simd, &self.road, at), self.amid_road.lanes(simd, at));
+                    let truth = road * is_amid.select(splat(simd, HOLE_WEIGHT), splat(simd, ROAD_EDGE_WEIGHT));
+                    let extra = (body + small) * (OBSTACLE_WEIGHT - 1.0) + own * (OWN_VEHICLE_WEIGHT - 1.0);
+                    (truth, counted - road + truth + extra, 1.0)
+                }
+            };
+            let (logit, share) =
+                (load(simd, logits, at), load(simd, &self.emphasis, at) * (task_weight / CELLS as f32));
+            loss += (weight * (logit.max(0.0) + ln(exp(-logit.abs()) + 1.0)) - truth * logit) * share;
+            store((weight * sigmoid(logit.max(-20.0)) - truth) * share, logits, at);
+        }
+        loss.reduce_sum()
+    }
 }

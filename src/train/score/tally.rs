@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::frame::GreyImage;
-use crate::label::{BODY, IGNORED, ROAD};
+use crate::label::{BODY, IGNORED, OWN_VEHICLE, ROAD};
 
 const CALIBRATION_BINS: usize = 16;
 
@@ -18,6 +18,8 @@ pub struct Figures {
     pub far: Option<f64>,
     /// The share of person and vehicle pixels that are marked drivable.
     pub leak: Option<f64>,
+    /// The share of the camera's own vehicle that is marked drivable.
+    pub own: Option<f64>,
     /// The share of frames whose own IoU is under 0.5.
     pub lost: Option<f64>,
     /// Pixels that flip and flip back within three frames, per labelled road pixel.
@@ -69,6 +71,8 @@ pub struct Tally {
     far: Overlap,
     leaked: u64,
     body: u64,
+    on_own_vehicle: u64,
+    own_vehicle: u64,
     lost: u64,
     frames: u64,
     flips: u64,
@@ -91,6 +95,8 @@ impl Tally {
         }
         self.body += count(marked, truth, |_, label| label == BODY);
         self.leaked += count(marked, truth, |marked, label| (marked != 0) & (label == BODY));
+        self.own_vehicle += count(marked, truth, |_, label| label == OWN_VEHICLE);
+        self.on_own_vehicle += count(marked, truth, |marked, label| (marked != 0) & (label == OWN_VEHICLE));
         self.recent.retain(|earlier| earlier.size() == mask.size());
         if let [first, second] = &self.recent[..] {
             let triples = first.pixels().iter().zip(second.pixels()).zip(marked);
@@ -124,6 +130,7 @@ impl Tally {
             iou: self.all.iou(),
             far: self.far.iou(),
             leak: ratio(self.leaked, self.body),
+            own: ratio(self.on_own_vehicle, self.own_vehicle),
             lost: ratio(self.lost, self.frames),
             flicker: ratio(self.flips, hit + missed),
             precision: ratio(hit, hit + false_road),

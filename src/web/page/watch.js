@@ -39,13 +39,11 @@ function showMap(map) {
   $("map").hidden = $("metres").hidden = !map;
   $("no-map").hidden = !!map;
   if (!map) return;
-  const { length_m, width_m, corridor_m: [x, near, width, height] } = map;
+  const { length_m, width_m, corridor_m } = map;
   $("cells").src = map.picture;
   $("map").style.setProperty("--shape", width_m / length_m);
   $("map-lines").setAttribute("viewBox", `0 0 ${width_m} ${length_m}`);
-  for (const [name, value] of Object.entries({ x, y: length_m - near - height, width, height })) {
-    $("corridor").setAttribute(name, value);
-  }
+  $("corridor").setAttribute("points", corridor_m.join(" "));
   const mark = (fifth) => element("span", `${+((length_m * fifth) / 5).toFixed(1)} m`, placed(0, 1 - fifth / 5));
   $("map-marks").replaceChildren(...[1, 2, 3, 4].map(mark));
 }
@@ -79,6 +77,7 @@ function showFigures(news) {
     damaged: news.damaged,
     range: `${news.clear_range_m?.toFixed(1)} m`,
     speed: `${news.speed_limit_mps?.toFixed(1)} m/s`,
+    "limited-by": news.limited_by?.replace("_", " ") ?? "",
   };
   for (const [id, text] of Object.entries(texts)) $(id).textContent = text;
 }

@@ -1,0 +1,141 @@
+//! What the map believes, where the test itself says what the mask is.
+
+use fearless_simd::{Level, dispatch};
+
+use super::*;
+use crate::frame::{FrameBuffer, PixelFormat, Size};
+use crate::grid::features::Features;
+use crate::grid::reduce::Reduced;
+use crate::label::ROAD;
+use crate::scene::Scene;
+use crate::settings::Settings;
+
+const SIZE: Size = Size::fixed(384, 240);
+const PERIOD_S: f64 = 0.05;
+/// The rows of a band across the road, 6 m ahead.
+const BAND: std::ops::Range<usize> = 150..164;
+
+/// A vehicle that stands on a straight road.
+struct Standing {
+    model: GroundModel,
+    picture: FrameBuffer,
+    labels: GreyImage,
+    odometry: Odometry,
+    rows: std::ops::Range<usize>,
+}
+
+/// What a frame shows in the band.
+#[derive(Clone, Copy)]
+struct Band {
+    colour: Option<[u8; 3]>,
+    is_road: bool,
+    is_obstacle: bool,
+}
+
+const DARK: Option<[u8; 3]> = Some([25; 3]);
+const CLEAR: Band = Band { colour: None, is_road: true, is_obstacle: false };
+const DOUBTED: Band = Band { is_road: false, ..CLEAR };
+const THING: Band = Band { colour: DARK, is_road: false, is_obstacle: true };
+
+impl Standing {
+    fn new() -> Self {
+        let settings =
+            Settings::parse("calibration.field_of_view_deg = 70\nmount = { height_m = 1.5, pitch_deg = 5 }").unwrap();
+        let (mut picture, mut labels) = (FrameBuffer::default(), GreyImage::default());
+        Scene { bend_m: 0.0, swerve_at_m: None, things: Vec::new(), ..Scene::demo() }.render(
+            0.0,
+            SIZE,
+            &mut picture,
+            &mut labels,
+        );
+        let model = GroundModel::new(&settings.mounted_model().unwrap().rig.unwrap(), SIZE.into()).unwrap();
+        Self {
+            model,
+            picture,
+            labels,
+            rows: BAND,
+            odometry: Odometry { speed_mps: Some(0.0), yaw_rate_dps: Some(0.0) },
+        }
+    }
+
+    /// The clearance after so many such frames.
+    fn see(&mut self, band: Band, frames: usize) -> Clearance {
+        let (mut picture, mut mask, width) = (self.picture.clone(), self.labels.clone(), SIZE.width());
+        mask.reshape(SIZE).iter_mut().for_each(|label| *label = if *label == ROAD { 255 } else { 0 });
+        if let Some(colour) = band.colour {
+            picture.reshape(PixelFormat::Rgb, SIZE).as_chunks_mut().0[width * self.rows.start..width * self.rows.end]
+                .fill(colour);
+        }
+        if !band.is_road {
+            mask.reshape(SIZE)[width * self.rows.start..width * self.rows.end].fill(0);
+        }
+        let road = CellSet::from_fn(|x, y| mask.at(3 * x + 1, 3 * y + 1) > 0);
+        let obstacles = CellSet::from_fn(|_, y| band.is_obstacle && self.rows.contains(&(3 * y + 1)));
+        let (mut reduced, mut features, mut ground) = (Reduced::new(true), Features::new(), Ground::default());
+        dispatch!(Level::new(), simd => {
+            reduced.sample(simd, &picture.frame());
+            features.measure(simd, &reduced);
+            let seen = Sighting {
+                mask: &mask,
+                road: &road,
+                obstacles: &obstacles,
+                own_vehicle: &CellSet::EMPTY,
+                luma: &features.luma,
+                fine_luma: &features.fine_luma,
+                hue: &features.hue,
+                is_blind: false,
+                odometry: self.odometry,
+                curvature_per_m: None,
+                elapsed_s: PERIOD_S,
+            };
+            (0..frames).for_each(|_| self.model.update(simd, &seen, &mut ground));
+        });
+        ground.clearance
+    }
+}
+
+#[test]
+fn ground_that_was_long_road_outlasts_a_moment_s_doubt_and_no_more() {
+    let mut standing = Standing::new();
+    assert!(standing.see(CLEAR, 20).range_m > 30.0 && standing.see(DOUBTED, 2).range_m > 30.0);
+    assert!(standing.see(DOUBTED, 4).range_m < 6.5);
+    assert!(Standing::new().see(DOUBTED, 1).range_m < 6.5);
+}
+
+#[test]
+fn what_has_changed_in_brightness_or_only_in_colour_is_believed_at_once() {
+    for band in [Band { colour: DARK, ..DOUBTED }, Band { colour: Some([135, 105, 70]), ..DOUBTED }] {
+        let mut standing = Standing::new();
+        standing.see(CLEAR, 20);
+        assert!(standing.see(band, 1).range_m < 6.8);
+    }
+}
+
+#[test]
+fn a_sliver_at_the_picture_s_edge_stops_nothing_unless_it_is_named_an_obstacle() {
+    let range_m =
+        |rows, is_obstacle| Standing { rows, ..Standing::new() }.see(Band { is_obstacle, ..THING }, 1).range_m;
+    assert!(range_m(231..240, false) > 30.0);
+    assert_eq!([range_m(231..240, true), range_m(222..240, false)], [0.0; 2]);
+}
+
+#[test]
+fn a_thing_that_is_mistaken_for_road_stays_until_its_place_changes() {
+    let mut standing = Standing::new();
+    assert_eq!(standing.see(THING, 40).limited_by, LimitedBy::Obstacle);
+    let held = standing.see(Band { colour: DARK, ..CLEAR }, 40);
+    assert!(held.range_m < 6.8 && held.limited_by == LimitedBy::Memory, "{held:?}");
+    assert!(standing.model.in_the_way().contains(64, BAND.start.midpoint(BAND.end) / 3));
+    assert_eq!(standing.see(CLEAR, 1).limited_by, LimitedBy::Growth);
+    assert!(standing.see(CLEAR, 19).range_m > 30.0 && standing.model.in_the_way() == CellSet::EMPTY);
+}
+
+#[test]
+fn with_no_motion_known_no_doubt_is_excused_and_the_range_grows_slowly() {
+    let mut standing = Standing::new();
+    standing.odometry = Odometry::default();
+    standing.picture.reshape(PixelFormat::Rgb, SIZE).fill(110);
+    assert!(standing.see(CLEAR, 20).range_m > 30.0 && standing.see(DOUBTED, 1).range_m < 6.5);
+    let grown = standing.see(CLEAR, 10);
+    assert!((7.0..13.0).contains(&grown.range_m) && grown.limited_by == LimitedBy::Growth, "{grown:?}");
+}
