@@ -1,4 +1,4 @@
-//! Real-time road segmentation that learns the road's colour from the patch just ahead of the vehicle.
+//! Real-time road segmentation that learns the road's colour as it drives.
 //!
 //! [`RoadModel`] turns frames into masks. [`pipeline::Node`] runs it between a [`source`] and any [`sink`]s.
 //!
