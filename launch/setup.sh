@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs those of launch/packages.txt, and of any packages named as arguments, that are missing.
+# Installs what is missing of a job's packages in launch/packages.txt, and of any others that are named.
+# Usage: setup.sh [--demo | --build | --test] [PACKAGE]...; with no job, that of building.
 set -euo pipefail
 
 if ! command -v apt-get >/dev/null; then
@@ -7,7 +8,14 @@ if ! command -v apt-get >/dev/null; then
   exit 0
 fi
 
-mapfile -t wanted < <(grep -Ev '^(#|$)' "$(dirname "$0")/packages.txt")
+job=build
+if [[ ${1-} == --* ]]; then
+  job=${1#--}
+  shift
+fi
+list=$(dirname "$0")/packages.txt
+grep -qxF "[$job]" "$list" || { echo "--$job is no job; give --demo, --build or --test" >&2 && exit 2; }
+mapfile -t wanted < <(awk -v job="[$job]" '/^\[/ { if (last == job) exit; last = $0 } /^[a-z]/' "$list")
 missing=()
 for package in "${wanted[@]}" "$@"; do
   [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use tracing::{info, warn};
 
 use crate::frame::Frame;
-use crate::geometry::{Intrinsics, Mount, Rig};
+use crate::geometry::{Intrinsics, Lean, Mount, Rig};
 use crate::pipeline::Perception;
 use crate::settings::Settings;
 use crate::source::Telemetry;
@@ -93,7 +93,8 @@ impl GuidedModel {
         } else {
             self.model.resume_learning()
         }
-        SwitchStates { is_paused, was_reset }
+        let lean = Some(self.switches.lean()).filter(|&lean| lean != Lean::None).unwrap_or(recorded.lean);
+        SwitchStates { is_paused, was_reset, lean }
     }
 }
 
@@ -108,6 +109,6 @@ impl Perception for GuidedModel {
         if self.stills {
             self.model.reset();
         }
-        self.model.perceive(frame, telemetry, estimate)
+        self.model.perceive(frame, &Telemetry { switches: estimate.switches, ..*telemetry }, estimate)
     }
 }

@@ -22,7 +22,7 @@
 
 #[cfg(feature = "opencv")]
 pub mod calibrate;
-#[cfg(feature = "cli")]
+#[cfg(feature = "program")]
 #[doc(hidden)]
 pub mod cli;
 mod error;
@@ -36,17 +36,20 @@ pub mod label;
 #[cfg(feature = "video")]
 mod libav;
 pub mod pipeline;
+#[cfg(feature = "python")]
+mod python;
 pub mod road;
 pub mod ros;
 pub mod scene;
 pub mod settings;
+pub mod simulation;
 pub mod sink;
 pub mod source;
 mod switches;
 mod text;
 pub mod train;
 mod vector;
-#[cfg(feature = "cli")]
+#[cfg(feature = "program")]
 mod web;
 mod whole_file;
 

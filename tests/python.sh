@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
-# Runs a Python program of the tests' environment, which it makes if need be, in a network namespace that has only
-# loopback. DDS discovery multicasts, and must reach no real robot.
+# Runs a Python program of the tests' environment, which it makes if need be, with no network but loopback.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -12,7 +11,4 @@ if ! cmp --silent tests/requirements.txt "$python/requirements.txt"; then
   cp tests/requirements.txt "$python/"
 fi
 
-as_root=()
-((EUID == 0)) || as_root=(--map-root-user)
-export PYTHONDONTWRITEBYTECODE=1
-exec unshare --net "${as_root[@]}" sh -c 'ip link set lo up multicast on && exec "$@"' - "$python/bin/$1" "${@:2}"
+exec tests/isolated.sh "$python/bin/$1" "${@:2}"

@@ -3,5 +3,5 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-launch/setup.sh
+launch/setup.sh --test
 cargo test --release --locked "$@"

@@ -30,10 +30,13 @@ pub(super) struct FitArgs {
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
     /// Start from nothing, so that no shipped weight remains
-    #[arg(long)]
+    #[arg(long, group = "whole")]
     from_scratch: bool,
-    /// From scratch, the steps of 32 examples. If it is stopped, the same command goes on from FILE.checkpoint
-    #[arg(long, value_name = "N", default_value_t = 72_000, requires = "from_scratch", value_parser = clap::value_parser!(u32).range(1..))]
+    /// Fit every weight further, from those in use, on thousands of frames. Their terms stay
+    #[arg(long, group = "whole", requires = "steps")]
+    further: bool,
+    /// From scratch or further, the steps of 32 examples. If it is stopped, the same command goes on from FILE.checkpoint
+    #[arg(long, value_name = "N", default_value_t = 72_000, requires = "whole", value_parser = clap::value_parser!(u32).range(1..))]
     steps: u32,
     /// Seed for every random choice
     #[arg(long, value_name = "N", default_value_t = 1)]
@@ -58,7 +61,7 @@ pub(super) fn run(arguments: &FitArgs) -> Result<Exit> {
         Outputs::claim(&[Request::file("--out", &arguments.out, Kind::Settings)], inputs, arguments.overwrite)?;
 
     let started = Instant::now();
-    let report = match arguments.from_scratch {
+    let report = match arguments.from_scratch || arguments.further {
         true => fit_weights(arguments, &sets, &mut settings).map(|()| None)?,
         false => Some(adapt_model(arguments, &sets, &mut settings)?),
     };
@@ -72,14 +75,17 @@ pub(super) fn run(arguments: &FitArgs) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-/// Where a fit from nothing keeps what it needs to go on. A device has no such place.
+/// Where a fit of every weight keeps what it needs to go on. A device has no such place.
 fn checkpoint_path(arguments: &FitArgs) -> Option<PathBuf> {
-    let wanted = arguments.from_scratch && !whole_file::is_device(&arguments.out);
+    let wanted = (arguments.from_scratch || arguments.further) && !whole_file::is_device(&arguments.out);
     wanted.then(|| arguments.out.with_added_extension("checkpoint"))
 }
 
 fn fit_weights(arguments: &FitArgs, sets: &[LabelledSet], settings: &mut Settings) -> Result<()> {
     let mut fit = Fit::new(sets, FitOptions { steps: arguments.steps as usize, seed: arguments.seed })?;
+    if arguments.further {
+        fit = fit.going_on_from(&settings.model.weights_in_use())?;
+    }
     let checkpoint = checkpoint_path(arguments);
     if let Some(path) = checkpoint.as_ref().filter(|path| path.exists()) {
         let refusal = |cause| Error::Usage(format!("{}: {cause}; remove it to start again", path.display()));

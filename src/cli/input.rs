@@ -3,24 +3,26 @@
 use std::io::{self, IsTerminal};
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use super::parameters::shown;
+use super::ros::{BagFiles, Ros};
 use crate::frame::Colour;
 use crate::image_file::{holds_one_image, is_image, list_images};
-use crate::ros::{Graph, RosArguments};
 use crate::scene::Scene;
 use crate::settings::Settings;
+use crate::simulation::{Drive, Platform};
 use crate::source::{
-    Bag, BagFiles, Camera, Capture, Demo, ImageTopic, Images, Pipe, RawLayout, Reopening, Rtsp, Source, SourceFormat,
-    SourceSettings, Video, VideoOptions, redact_address,
+    Camera, Capture, Demo, Images, Pipe, RawLayout, Reopening, Rtsp, Source, SourceFormat, SourceSettings, Video,
+    VideoOptions, redact_address,
 };
 use crate::{Error, Result};
 
+const USUAL_WORLD: u64 = 1;
 const STANDARD_INPUT: &str = "/dev/stdin";
 
 pub(super) enum Input {
     Demo,
+    /// A vehicle that drives itself, and the seed of its world.
+    Simulation(Platform, u64),
     Images(Vec<PathBuf>),
     Video(PathBuf),
     Camera(PathBuf),
@@ -57,6 +59,7 @@ impl Input {
         }
         Ok(match (text, argument.metadata()) {
             ("demo", _) => Self::Demo,
+            (_, Err(_)) if text.starts_with("demo:") => simulation(text)?,
             (_, Err(_)) if text.to_ascii_lowercase().starts_with("rtsp:") => {
                 return Err(Error::Usage("an RTSP address starts with rtsp://".into()));
             }
@@ -91,7 +94,7 @@ impl Input {
     /// The files that are read, which no output may replace.
     pub fn files(&self) -> &[PathBuf] {
         match self {
-            Self::Demo | Self::Rtsp(_) | Self::Topic(_) => &[],
+            Self::Demo | Self::Simulation(..) | Self::Rtsp(_) | Self::Topic(_) => &[],
             Self::Bag(files) => files.all(),
             Self::Images(paths) => paths,
             Self::Video(path) | Self::Camera(path) | Self::Pipe(path) => std::slice::from_ref(path),
@@ -121,6 +124,9 @@ impl Input {
 
     /// The demo knows its own camera and mount, which serve unless the settings give others.
     pub fn supply_geometry(&self, settings: &mut Settings) {
+        if let Self::Simulation(platform, _) = self {
+            platform.describe(settings);
+        }
         if matches!(self, Self::Demo) && settings.calibration == Default::default() {
             let camera = Scene::demo().camera;
             settings.calibration.field_of_view_deg = Some(camera.field_of_view_deg.into());
@@ -129,12 +135,12 @@ impl Input {
     }
 
     pub fn open(&self, settings: &Settings, pace: Pace) -> Result<Box<dyn Source>> {
-        self.open_on(None, settings, pace)
+        self.open_on(&mut Ros::default(), settings, pace)
     }
 
-    /// With no `graph`, a topic joins one of its own.
-    pub fn open_on(&self, graph: Option<&Arc<Graph>>, settings: &Settings, pace: Pace) -> Result<Box<dyn Source>> {
-        let (fps, given_fps) = (settings.source.fps(), settings.source.rate_fps);
+    /// A topic joins the graph, if `ros` has not yet.
+    pub fn open_on(&self, ros: &mut Ros, settings: &Settings, pace: Pace) -> Result<Box<dyn Source>> {
+        let fps = settings.source.fps();
         let video = VideoOptions { fps, track: settings.source.track };
         Ok(match self {
             Self::Camera(_) | Self::Rtsp(_) | Self::Topic(_) if pace == Pace::Replay => {
@@ -144,6 +150,13 @@ impl Input {
                 let demo = Demo::new(settings.source.size_px.unwrap_or(Demo::USUAL_SIZE), fps);
                 Box::new(if pace == Pace::Realtime { demo.endless() } else { demo })
             }
+            &Self::Simulation(platform, seed) => Box::new(Drive::new(
+                platform,
+                seed,
+                settings,
+                settings.source.size_px.unwrap_or(Demo::USUAL_SIZE),
+                fps,
+            )?),
             Self::Images(paths) => Box::new(Images::new(paths.clone(), fps)),
             Self::Video(path) if pace == Pace::Realtime => Box::new(Video::open_unhurried(path, video)?),
             Self::Video(path) => Box::new(Video::open(path, video)?),
@@ -152,20 +165,8 @@ impl Input {
                 path.display().to_string(),
             )),
             Self::Rtsp(address) => Box::new(Reopening::new(Rtsp::open(address, video)?, redact_address(address))),
-            Self::Topic(name) => {
-                let join = || Graph::join(&RosArguments::default(), &settings.ros2, &shown(settings));
-                Box::new(ImageTopic::open(graph.cloned().map_or_else(join, Ok)?, name, given_fps)?)
-            }
-            Self::Bag(files) => {
-                let (topic, odometry) = (settings.source.topic.as_deref(), settings.ros2.odometry_topic.as_deref());
-                let bag = Bag::open(files.clone(), topic, odometry, given_fps)?;
-                if settings.mount.is_some() && !settings.calibration.is_given() && !bag.has_camera() {
-                    return Err(Error::Usage(
-                        "the bag has no usable CameraInfo for the mount; give --calibration or --fov".into(),
-                    ));
-                }
-                Box::new(bag)
-            }
+            Self::Topic(name) => ros.open_topic(name, settings)?,
+            Self::Bag(files) => Ros::open_bag(files, settings)?,
             Self::Pipe(path) => {
                 let live = pace != Pace::Replay && !path.is_file();
                 let pipe =
@@ -179,6 +180,17 @@ impl Input {
                 }
             }
         })
+    }
+}
+
+fn simulation(text: &str) -> Result<Input> {
+    let mut words = text.splitn(3, ':').skip(1);
+    match (words.next(), words.next().map_or(Ok(USUAL_WORLD), str::parse)) {
+        (Some("car"), Ok(seed)) => Ok(Input::Simulation(Platform::Car, seed)),
+        (Some("rover"), Ok(seed)) => Ok(Input::Simulation(Platform::Rover, seed)),
+        _ => Err(Error::Usage(format!(
+            "{text} is no demo; give demo:car or demo:rover, or with a world's number, demo:car:7"
+        ))),
     }
 }
 

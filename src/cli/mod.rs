@@ -1,17 +1,20 @@
 //! The command line: one file per command.
 
 mod bench;
+#[cfg(feature = "opencv")]
 mod calibrate;
 mod cameras;
 mod closing;
 mod eval;
 mod fit;
 mod footage;
+#[cfg(feature = "opencv")]
 mod frames;
 mod input;
 mod legend;
 mod outputs;
-mod parameters;
+#[cfg_attr(not(feature = "ros2"), path = "ros/absent.rs")]
+mod ros;
 mod run;
 mod service;
 mod sinks;
@@ -29,9 +32,9 @@ pub use stage_timer::StageTimer;
 use crate::frame::Size;
 use crate::geometry::LensKind;
 use crate::road::ModelKind;
-use crate::ros::RosArguments;
 use crate::settings::{Settings, within};
 use crate::{Error, Result};
+use ros::Ros;
 
 /// Finds the drivable area in a vehicle camera's frames, learning the road's colour as it goes.
 #[derive(Parser)]
@@ -54,6 +57,7 @@ enum Command {
     Eval(eval::EvalArgs),
     Fit(fit::FitArgs),
     Bench(bench::BenchArgs),
+    #[cfg(feature = "opencv")]
     Calibrate(calibrate::CalibrateArgs),
     /// List the cameras, their stable paths and their modes
     #[command(after_help = "Example:\n  roadseg cameras")]
@@ -145,13 +149,14 @@ enum Exit {
 /// Runs the program.
 pub fn main() -> ExitCode {
     let mut command_line = std::env::args_os().collect();
-    let ros_words = RosArguments::take_from(&mut command_line);
+    let ros_words = Ros::take_words(&mut command_line);
     let cli = Cli::parse_from(command_line);
     let stages = matches!(cli.command, Command::Bench(_)).then(StageTimer::default);
     terminal::start_log(cli.verbose, stages.clone());
     let outcome = match cli.command {
         Command::Run(arguments) => run::run(&arguments, &ros_words),
         _ if !ros_words.is_empty() => Err(Error::Usage("only `roadseg run` takes --ros-args".into())),
+        #[cfg(feature = "opencv")]
         Command::Calibrate(arguments) => calibrate::run(&arguments),
         Command::Cameras => cameras::run(),
         Command::Eval(arguments) => eval::run(&arguments),
@@ -165,7 +170,7 @@ pub fn main() -> ExitCode {
     ExitCode::from(exit as u8)
 }
 
-#[cfg(test)]
+#[cfg(all(test, feature = "cli"))]
 mod tests {
     use std::path::Path;
 
@@ -183,7 +188,7 @@ mod tests {
             assert!(!examples.is_empty());
             for example in examples {
                 let mut words = example.split(' ').take_while(|word| *word != "|").map(Into::into).collect();
-                RosArguments::parse(&RosArguments::take_from(&mut words)).unwrap();
+                Ros::parse(&Ros::take_words(&mut words)).unwrap();
                 assert!(Cli::try_parse_from(words).is_ok(), "{example}");
             }
         }

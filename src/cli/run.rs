@@ -7,21 +7,22 @@ use clap::Args;
 use tracing::{info, warn};
 
 use super::input::{Input, Pace};
+use super::ros::Ros;
 use super::service::Service;
-use super::sinks::{OutputArgs, RosContext};
-use super::{Exit, SettingsArgs, StreamArgs, closing, parameters, terminal};
+use super::sinks::OutputArgs;
+use super::{Exit, SettingsArgs, StreamArgs, closing, terminal};
 use crate::frame::{FrameBuffer, Size};
 use crate::image_file::read_image;
 use crate::pipeline::{Node, NodeOptions};
-use crate::ros::{Graph, RosArguments};
 use crate::settings::Settings;
-use crate::source::{Looped, OnGraph, Paced, Source, SourceFormat};
+use crate::source::{Looped, Paced, Source, SourceFormat};
 use crate::{Error, GuidedModel, Result, web};
 
 /// Find the road in the frames of a camera, a video, images, a ROS 2 topic or bag, or the demo
 #[derive(Args)]
 #[command(after_help = "Examples:
   roadseg run demo --overlay demo.mp4
+  roadseg run demo:car --view
   roadseg run /dev/video0 --view 0.0.0.0
   roadseg run drive.mp4 --masks masks --report drive.jsonl
   roadseg run photos --stills --masks masks
@@ -32,7 +33,7 @@ use crate::{Error, GuidedModel, Result, web};
     roadseg run - --config launch/raspberry-pi.toml --report -")]
 pub(super) struct RunArgs {
     /// `demo`, a video, an image, a folder of images, a camera (0, /dev/video0), an rtsp:// address, a ROS 2 bag,
-    /// `ros2:/topic`, or `-` for a pipe
+    /// `ros2:/topic`, `-` for a pipe, or `demo:car` or `demo:rover`, which drive themselves
     source: PathBuf,
     /// Treat each image as unrelated to the last
     #[arg(long)]
@@ -68,9 +69,8 @@ pub(super) struct RunArgs {
 
 impl RunArgs {
     /// The file, then ROS parameters, then flags.
-    fn settings(&self, ros: &RosArguments) -> Result<Settings> {
-        let mut settings =
-            self.settings.override_flags(parameters::apply(self.settings.load_file()?, &ros.parameters)?)?;
+    fn settings(&self, ros: &Ros) -> Result<Settings> {
+        let mut settings = self.settings.override_flags(ros.apply_parameters(self.settings.load_file()?)?)?;
         settings.source.size_px = self.size.or(settings.source.size_px);
         settings.source.format = self.format.or(settings.source.format);
         settings.source.upside_down |= self.upside_down;
@@ -119,11 +119,11 @@ fn list<'a>(files: impl Iterator<Item = &'a PathBuf>) -> Result<Exit> {
 
 pub(super) fn run(arguments: &RunArgs, ros_words: &[String]) -> Result<Exit> {
     terminal::exit_on_signals_while_starting();
-    let ros = RosArguments::parse(ros_words)?;
+    let mut ros = Ros::parse(ros_words)?;
     let mut settings = arguments.settings(&ros)?;
     let input = Input::identify(&arguments.source)?;
     input.supply_geometry(&mut settings);
-    let files_read = input.files().iter().chain(&arguments.settings.config).chain(settings.files()).chain(&ros.files);
+    let files_read = input.files().iter().chain(&arguments.settings.config).chain(settings.files()).chain(ros.files());
     if arguments.list_inputs {
         return list(files_read);
     }
@@ -137,32 +137,38 @@ pub(super) fn run(arguments: &RunArgs, ros_words: &[String]) -> Result<Exit> {
     let outputs = arguments.outputs.claim(&input, files_read)?;
 
     let joins = arguments.outputs.ros2 || matches!(input, Input::Topic(_));
-    let graph = joins.then(|| Graph::join(&ros, &settings.ros2, &parameters::shown(&settings))).transpose()?;
+    if joins {
+        ros.join(&settings)?;
+    }
     let mut source = match &input {
         Input::Images(paths) if paths.len() == 1 && arguments.outputs.is_only_viewed() => {
             hold_still(&paths[0], &settings)?
         }
-        _ => input.open_on(graph.as_ref(), &settings, arguments.pace())?,
+        _ => input.open_on(&mut ros, &settings, arguments.pace())?,
     };
     let is_recording = !source.info().live;
     if arguments.pace() == Pace::Realtime && is_recording {
         source = Box::new(Paced::new(source).up_to(arguments.frames));
     }
     let info = source.info();
-    match graph.clone().inspect(|graph| model.switches = graph.learning.clone()) {
+    ros.steer(&mut model);
+    match () {
         // A bag has its own clock and odometry.
-        _ if matches!(input, Input::Bag(_)) => {}
-        Some(graph) if info.live => source = Box::new(OnGraph::new(source, graph)),
-        _ if settings.ros2.odometry_topic.is_some() => warn!("odometry is followed only in a bag, or live with --ros2"),
-        _ => {}
+        () if matches!(input, Input::Bag(_)) => {}
+        () if joins && info.live => source = ros.accompany(source),
+        () if settings.ros2.odometry_topic.is_some() => {
+            warn!("odometry is followed only in a bag, or live with --ros2")
+        }
+        () => {}
     }
-    let ros_context = RosContext { names: &ros.names, graph: graph.as_ref(), mount: model.mount() };
-    arguments.outputs.check_ros(&settings, &ros_context)?;
+    arguments.outputs.check_ros(&settings, &ros, model.mount())?;
     let viewer = arguments.outputs.view.map(|address| web::serve(address, input.name(&arguments.source), &settings));
     let mut sinks = viewer.transpose()?.unwrap_or_default();
-    sinks.extend(arguments.outputs.open(info, &settings, &ros_context, &outputs.earlier)?);
+    sinks.extend(arguments.outputs.open(info, &settings, &ros, model.mount(), &outputs.earlier)?);
     let saves_nothing = sinks.is_empty() && arguments.outputs.summary.is_none();
-    graph.iter().filter(|_| is_recording).for_each(|graph| graph.await_discovery());
+    if is_recording {
+        ros.await_discovery();
+    }
 
     let options = NodeOptions {
         frame_limit: arguments.frames,

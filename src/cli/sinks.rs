@@ -7,16 +7,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::Args;
-use tracing::info;
 
 use super::input::Input;
 use super::outputs::{Earlier, Kind, Outputs, Request};
+use super::ros::Ros;
 use crate::geometry::Mount;
-use crate::ros::{Graph, Names};
 use crate::settings::Settings;
 use crate::sink::{
-    Composer, Durable, ImageFolder, Layer, MaskStream, McapSink, Newest, Overlay, Recording, RecordingOptions, Report,
-    Sink, Topics,
+    Durable, ImageFolder, Layer, MaskStream, Newest, Overlay, Recording, RecordingOptions, Report, Sink,
 };
 use crate::source::SourceInfo;
 use crate::web;
@@ -58,26 +56,6 @@ pub(super) struct OutputArgs {
     /// Replace the outputs of an earlier run
     #[arg(long)]
     overwrite: bool,
-}
-
-/// What the ROS outputs need.
-pub(super) struct RosContext<'a> {
-    pub names: &'a Names,
-    pub graph: Option<&'a Arc<Graph>>,
-    pub mount: Option<Mount>,
-}
-
-impl RosContext<'_> {
-    fn composer(&self, settings: &Settings) -> Result<Composer> {
-        Composer::new(
-            self.names,
-            &settings.ros2,
-            &settings.calibration,
-            self.mount,
-            &settings.vehicle,
-            &settings.ground,
-        )
-    }
 }
 
 fn is_stream(path: &Path) -> bool {
@@ -140,8 +118,8 @@ impl OutputArgs {
     }
 
     /// Finds a bad name or frame before the view is announced.
-    pub fn check_ros(&self, settings: &Settings, ros: &RosContext) -> Result<()> {
-        if self.ros2 || self.mcap.is_some() { ros.composer(settings).map(drop) } else { Ok(()) }
+    pub fn check_ros(&self, settings: &Settings, ros: &Ros, mount: Option<Mount>) -> Result<()> {
+        if self.ros2 || self.mcap.is_some() { ros.check_outputs(settings, mount) } else { Ok(()) }
     }
 
     /// No file is changed before the first mask.
@@ -149,7 +127,8 @@ impl OutputArgs {
         &self,
         source: SourceInfo,
         settings: &Settings,
-        ros: &RosContext,
+        ros: &Ros,
+        mount: Option<Mount>,
         earlier: &Arc<Earlier>,
     ) -> Result<Vec<Box<dyn Sink>>> {
         let mut sinks = Vec::new();
@@ -175,17 +154,11 @@ impl OutputArgs {
             let options = RecordingOptions { period: source.period, lossless, upside_down };
             sinks.push(earlier.guard(Recording::new(path, options).checked()?));
         }
-        let composer = || ros.composer(settings);
         if let Some(path) = &self.mcap {
-            sinks.push(earlier.guard(McapSink::create(path, composer()?, source.live)?));
+            sinks.push(earlier.guard(ros.bag_sink(path, settings, mount, source.live)?));
         }
-        if let Some(graph) = ros.graph.filter(|_| self.ros2) {
-            for topics in Topics::open(graph, composer, source.live)? {
-                sinks.push(Box::new(topics));
-            }
-            let without =
-                if ros.mount.is_none() { "; with no [mount], there are no scans and no speed limit" } else { "" };
-            info!("publishing as {}{without}", ros.names.node());
+        if self.ros2 {
+            sinks.extend(ros.topic_sinks(settings, mount, source.live)?);
         }
         Ok(sinks)
     }

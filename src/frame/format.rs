@@ -6,7 +6,7 @@ use super::Size;
 
 /// The 8-bit pixel layouts that the model reads without conversion.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[cfg_attr(feature = "program", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 pub enum PixelFormat {
     /// Y, U and V planes; chroma at half the width and height (I420).

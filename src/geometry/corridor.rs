@@ -25,9 +25,20 @@ pub enum LimitedBy {
     NoPitch,
     /// The camera cannot see.
     Blind,
+    /// The image's stamp is too old.
+    Lag,
+    /// The image's stamp is ahead of this computer's clock.
+    Clock,
     /// There is no fresh frame.
     #[default]
     Stale,
+}
+
+impl LimitedBy {
+    /// Whether the ground is known at all.
+    pub fn is_measured(self) -> bool {
+        !matches!(self, Self::NoPitch | Self::Blind | Self::Lag | Self::Clock | Self::Stale)
+    }
 }
 
 impl fmt::Display for LimitedBy {
@@ -41,7 +52,7 @@ impl fmt::Display for LimitedBy {
 pub struct Clearance {
     /// From the vehicle's front, along the corridor, to the first ground that is not held to be road.
     pub range_m: f64,
-    /// The speed from which the vehicle stops within that.
+    /// The speed from which the vehicle stops within that and within the path, and at which it takes their bends.
     pub speed_limit_mps: f64,
     /// Why the range is no longer.
     pub limited_by: LimitedBy,
@@ -59,6 +70,11 @@ impl Clearance {
             middle + left * side * self.corridor.width_m
         };
         (0..=STEPS).map(|step| (step, 0.5)).chain((0..=STEPS).rev().map(|step| (step, -0.5))).map(corner)
+    }
+
+    /// The range, unless there is no pitch yet to measure by.
+    pub(crate) fn reported_range_m(&self) -> Option<f64> {
+        (self.limited_by != LimitedBy::NoPitch).then_some(self.range_m)
     }
 
     pub(crate) fn stop(&mut self, cause: LimitedBy) {

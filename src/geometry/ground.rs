@@ -4,6 +4,8 @@ use nalgebra::Point2;
 
 use super::corridor::{Clearance, LimitedBy};
 use super::mount::Mount;
+use super::path::Path;
+use super::view::View;
 
 /// One cell of the top-down grid.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -15,6 +17,17 @@ pub enum Cell {
     Drivable,
     /// Where the road ends: a verge, or the foot of an obstacle.
     NotDrivable,
+}
+
+impl Cell {
+    /// Its value in a ROS `OccupancyGrid`.
+    pub fn occupancy(self) -> i8 {
+        match self {
+            Self::Unknown => -1,
+            Self::Drivable => 0,
+            Self::NotDrivable => 100,
+        }
+    }
 }
 
 /// How the road ends along one bearing.
@@ -60,10 +73,14 @@ pub struct Motion {
 pub struct Ground {
     /// The clear range and the speed limit.
     pub clearance: Clearance,
+    /// The line to drive; `None` if there is no safe one.
+    pub path: Option<Path>,
     /// The vehicle's own motion.
     pub motion: Motion,
     /// The camera's pose in this frame, which the metres rest on; `None` until its pitch is known.
     pub mount: Option<Mount>,
+    /// The view from that pose.
+    pub view: Option<View>,
     /// The mount with the steady pitch and yaw that driving has shown; `None` until it has.
     pub found_mount: Option<Mount>,
     /// The road's edge at even steps of bearing, from right to left.
@@ -89,6 +106,19 @@ impl Ground {
         cell.flatten().copied().unwrap_or_default()
     }
 
+    /// The part of the path that is in view, in fractions of the upright picture.
+    pub fn path_in_picture(&self) -> impl Iterator<Item = [f64; 2]> {
+        // A lens bends the line between two points.
+        const STEPS: u8 = 6;
+        let legs = self.path.iter().flat_map(|path| path.points_m.windows(2));
+        let points =
+            legs.flat_map(|leg| (1..=STEPS).map(|step| leg[0].lerp(&leg[1], f64::from(step) / f64::from(STEPS))));
+        points.filter_map(|point| {
+            let (pixel, size) = (self.view?.pixel_of(&point)?, self.view?.camera().size());
+            Some([(pixel.x + 0.5) / size.width() as f64, (pixel.y + 0.5) / size.height() as f64])
+        })
+    }
+
     /// Becomes a copy of `other`, reusing its own memory.
     pub(crate) fn copy_from(&mut self, other: &Self) {
         let (mut rays, mut cells) = (std::mem::take(&mut self.rays), std::mem::take(&mut self.cells));
@@ -100,7 +130,7 @@ impl Ground {
     /// Knows nothing, and allows no speed.
     pub(crate) fn clear(&mut self, cause: LimitedBy) {
         self.clearance.stop(cause);
-        self.motion = Motion::default();
+        (self.path, self.motion) = (None, Motion::default());
         self.cells.fill(Cell::Unknown);
         self.rays.iter_mut().for_each(|ray| (ray.range_m, ray.reach) = (ray.near_m, Reach::Unseen));
     }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 /// The family of a lens model, for a file that does not say.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[cfg_attr(feature = "program", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 pub enum LensKind {
     /// Radial and tangential distortion: `plumb_bob`, `rational_polynomial` or `radtan`.

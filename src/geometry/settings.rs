@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::lens::LensKind;
+use super::path::Keep;
 use crate::error::check_range;
 use crate::frame::Size;
 use crate::{Error, Result};
@@ -25,7 +26,7 @@ pub struct CalibrationSettings {
     pub field_of_view_deg: Option<f64>,
 }
 
-/// The vehicle's width and brakes.
+/// The vehicle's width, steering and brakes.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct VehicleSettings {
@@ -39,11 +40,29 @@ pub struct VehicleSettings {
     pub reaction_time_s: f64,
     /// The speed limit when the way is clear.
     pub top_speed_mps: f64,
+    /// The sideways acceleration that the speed limit allows in a bend.
+    pub sideways_acceleration_mps2: f64,
+    /// The least radius on which its origin turns; 0 if it turns on the spot. If not given, three times its width.
+    pub turning_radius_m: Option<f64>,
+    /// The least gap that the path leaves to each side and at its end. If not given, a tenth of the width.
+    pub margin_m: Option<f64>,
+    /// Where across the road the path runs.
+    pub keep: Keep,
 }
 
 impl Default for VehicleSettings {
     fn default() -> Self {
-        Self { width_m: 1.8, front_m: None, deceleration_mps2: 2.0, reaction_time_s: 0.5, top_speed_mps: 10.0 }
+        Self {
+            width_m: 1.8,
+            front_m: None,
+            deceleration_mps2: 2.0,
+            reaction_time_s: 0.5,
+            top_speed_mps: 10.0,
+            sideways_acceleration_mps2: 2.0,
+            turning_radius_m: None,
+            margin_m: None,
+            keep: Keep::Place,
+        }
     }
 }
 
@@ -96,13 +115,36 @@ impl VehicleSettings {
         self.front_m.map_or(Ok(()), |front| check_range("vehicle.front_m", front, -20.0..=20.0))?;
         check_range("vehicle.deceleration_mps2", self.deceleration_mps2, 0.01..=15.0)?;
         check_range("vehicle.reaction_time_s", self.reaction_time_s, 0.0..=10.0)?;
+        check_range("vehicle.sideways_acceleration_mps2", self.sideways_acceleration_mps2, 0.01..=15.0)?;
+        self.turning_radius_m.map_or(Ok(()), |radius| check_range("vehicle.turning_radius_m", radius, 0.0..=100.0))?;
+        check_range("vehicle.margin_m", self.margin_m(), 0.0..=2.0 * self.width_m)?;
         check_range("vehicle.top_speed_mps", self.top_speed_mps, 0.01..=100.0)
     }
 
     /// The speed from which it stops within `range_m`; 0 if a value is not a number.
     pub fn speed_limit_mps(&self, range_m: f64) -> f64 {
+        self.slowing_from_mps(range_m, 0.0)
+    }
+
+    /// The speed from which it slows in time for a bend that is `range_m` ahead.
+    pub(crate) fn bend_limit_mps(&self, range_m: f64, curvature_per_m: f64) -> f64 {
+        let in_bend_mps = (self.sideways_acceleration_mps2 / curvature_per_m.abs()).sqrt().min(self.top_speed_mps);
+        self.slowing_from_mps(range_m, in_bend_mps).max(in_bend_mps)
+    }
+
+    fn slowing_from_mps(&self, range_m: f64, end_mps: f64) -> f64 {
         let lost = self.deceleration_mps2 * self.reaction_time_s;
-        ((lost * lost + 2.0 * self.deceleration_mps2 * range_m).sqrt() - lost).max(0.0).min(self.top_speed_mps.max(0.0))
+        let squared = lost * lost + end_mps * end_mps + 2.0 * self.deceleration_mps2 * range_m;
+        (squared.sqrt() - lost).max(0.0).min(self.top_speed_mps.max(0.0))
+    }
+
+    pub(crate) fn margin_m(&self) -> f64 {
+        self.margin_m.unwrap_or(self.width_m / 10.0)
+    }
+
+    /// One that turns on the spot drives no tighter than about one of its wheels.
+    pub(crate) fn most_curvature_per_m(&self) -> f64 {
+        self.turning_radius_m.unwrap_or(3.0 * self.width_m).max(self.width_m / 2.0).recip()
     }
 }
 

@@ -6,6 +6,7 @@ mod evidence;
 mod layout;
 mod map;
 mod motion;
+mod path;
 mod projector;
 mod range;
 mod survey;
@@ -16,12 +17,13 @@ use tracing::trace_span;
 
 use crate::Result;
 use crate::frame::{GreyImage, Raster};
-use crate::geometry::{Clearance, Corridor, Ground, LimitedBy, Mount, Rig};
+use crate::geometry::{Clearance, Corridor, Ground, Intrinsics, Lean, LimitedBy, Mount, Rig, View};
 use crate::grid::cells::CellSet;
 pub(crate) use layout::Regions;
 use map::GroundMap;
 use motion::MotionTracker;
 pub(crate) use motion::Odometry;
+use path::{Planner, Situation};
 use projector::Projector;
 use range::{Steering, limit_growth};
 use survey::Survey;
@@ -44,18 +46,21 @@ pub(crate) struct Sighting<'a> {
     pub odometry: Odometry,
     /// The arc that the caller gives.
     pub curvature_per_m: Option<f64>,
+    pub lean: Lean,
     pub elapsed_s: f64,
 }
 
 /// Follows the ground for one rig and one size of frame.
 pub(crate) struct GroundModel {
     rig: Rig,
+    camera: Intrinsics,
     projector: Projector,
     far_m: f64,
     tracker: MotionTracker,
     map: GroundMap,
     survey: Survey,
     steering: Steering,
+    planner: Planner,
     last_range_m: Option<f64>,
     blank: Ground,
     given_regions: Option<Regions>,
@@ -72,12 +77,14 @@ impl GroundModel {
             given_regions: given.map(|_| Regions::given(rig, &projector, extent.most_m.x)).transpose()?,
             placed_for: given,
             rig: rig.clone(),
+            camera: *view.camera(),
             projector,
             far_m: extent.most_m.x,
             tracker: MotionTracker::new(rig.mount),
             map: GroundMap::new(extent),
             survey: Survey::new(extent),
             steering: Steering::default(),
+            planner: Planner::new(rig, &extent),
             last_range_m: None,
             blank: layout::blank_ground(rig, &view),
         })
@@ -96,6 +103,7 @@ impl GroundModel {
         let Some(mount) = ground.mount else {
             return ground.clearance.stop(if seen.is_blind { LimitedBy::Blind } else { LimitedBy::NoPitch });
         };
+        ground.view = Some(View::new(self.camera, &mount));
         let step = self.tracker.step();
         trace_span!("map").in_scope(|| self.map.update(simd, seen, &self.projector, &mount, step, seen.elapsed_s));
         trace_span!("survey").in_scope(|| self.survey(simd, seen, step.is_some(), ground));
@@ -117,14 +125,27 @@ impl GroundModel {
         }
         let measured = self.survey.clear_range(simd, verdicts, &corridor, ground.foot_m.coords, knows_motion);
         let (range_m, limited_by) = limit_growth(measured, self.last_range_m, knows_motion, height_m, seen.elapsed_s);
-        ground.clearance =
-            Clearance { range_m, speed_limit_mps: self.rig.vehicle.speed_limit_mps(range_m), limited_by, corridor };
+        let situation = Situation {
+            foot_m: ground.foot_m.coords,
+            blind_zone_m: ground.rays[ground.rays.len() / 2].near_m.into(),
+            speed_mps: ground.motion.speed_mps,
+            driven_per_m: corridor.curvature_per_m,
+            lean: seen.lean,
+            elapsed_s: seen.elapsed_s,
+        };
+        let planned = trace_span!("path").in_scope(|| self.planner.plan(simd, verdicts, &self.survey, &situation));
+        let vehicle = &self.rig.vehicle;
+        let on_arc_mps = vehicle.speed_limit_mps(range_m).min(vehicle.bend_limit_mps(0.0, corridor.curvature_per_m));
+        let speed_limit_mps = planned.map_or(0.0, |(_, on_path_mps)| on_path_mps.min(on_arc_mps));
+        (ground.clearance, ground.path) =
+            (Clearance { range_m, speed_limit_mps, limited_by, corridor }, planned.map(|(path, _)| path));
     }
 
     /// Forgets every frame.
     pub fn reset(&mut self) {
         self.tracker.reset();
         self.forget_map();
+        self.planner.reset();
         (self.steering, self.last_range_m) = (Steering::default(), None);
         self.placed_for = self.given_regions.map(|_| self.rig.mount);
     }

@@ -2,19 +2,44 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
-use nalgebra::Vector2;
+use nalgebra::{Point2, Vector2};
 
 use super::map::Extent;
 use super::verdicts::{Verdict, Verdicts};
 use crate::geometry::{Cell, Corridor, Ground, LimitedBy, Ray, Reach};
 use crate::vector::{LANES, Lanes, load};
 
-/// Each step along a ray or the corridor is this share of the range, or half a cell.
+/// Each step along a ray or a strip is this share of the range, or half a cell.
 const STEP_SHARE: f64 = 0.02;
 /// The map's cells lie askew to the picture's edge, so for this many a line may pass in and out of view.
 const RAGGED_CELLS: f64 = 1.5;
 /// A sliver at that edge may hide known road for this share of its range.
 const SLIVER_SHARE: f64 = 0.25;
+
+/// The ground that the vehicle covers along some line. Lengths along it count from the vehicle's origin.
+pub(super) trait Strip {
+    /// From the vehicle's front to where the line no longer leads away.
+    fn span_m(&self) -> [f64; 2];
+    /// Its greatest width.
+    fn width_m(&self) -> f64;
+    /// Its middle, and the direction to its left, whose length is its share of the greatest width there.
+    fn across(&self, along_m: f64) -> (Point2<f64>, Vector2<f64>);
+}
+
+impl Strip for Corridor {
+    fn span_m(&self) -> [f64; 2] {
+        [self.front_m, std::f64::consts::FRAC_PI_2 / self.curvature_per_m.abs()]
+    }
+
+    fn width_m(&self) -> f64 {
+        self.width_m
+    }
+
+    #[inline(always)]
+    fn across(&self, along_m: f64) -> (Point2<f64>, Vector2<f64>) {
+        self.section(along_m)
+    }
+}
 
 pub(super) struct Survey {
     extent: Extent,
@@ -85,33 +110,32 @@ impl Survey {
         }
     }
 
-    /// How far `corridor` is clear from the vehicle's front, and why no further. `foot_m` is the camera's.
+    /// How far `strip` is clear from the vehicle's front, and why no further. `foot_m` is the camera's.
     ///
     /// The ground before the picture's edge counts as clear unless something is remembered there. If the first ground
     /// in view is not road, the obstacle may be anywhere nearer.
     #[simd]
-    pub fn clear_range<S: Simd>(
+    pub fn clear_range<S: Simd, T: Strip>(
         &self,
         simd: S,
         verdicts: &Verdicts,
-        corridor: &Corridor,
+        strip: &T,
         foot_m: Vector2<f64>,
         knows_motion: bool,
     ) -> (f64, LimitedBy) {
         const MOST_BLOCKS: usize = 16;
-        let blocks = ((corridor.width_m / self.extent.cell_m) as usize / LANES + 1).min(MOST_BLOCKS);
+        let blocks = ((strip.width_m() / self.extent.cell_m) as usize / LANES + 1).min(MOST_BLOCKS);
         // A cell is judged at its quarters, so the outer lines need go no further out than that.
-        let width_m = (corridor.width_m - self.extent.cell_m / 2.0).max(corridor.width_m / 2.0);
+        let width_m = (strip.width_m() - self.extent.cell_m / 2.0).max(strip.width_m() / 2.0);
         let spacing_m = (width_m / (blocks * LANES - 1) as f64) as f32;
         let lanes = Lanes::from_fn(simd, |lane| lane as f32);
-        // Past a quarter turn the corridor no longer leads away.
-        let end_m = (foot_m.x + self.extent.most_m.x).min(std::f64::consts::FRAC_PI_2 / corridor.curvature_per_m.abs());
+        let [front_m, end_m] = strip.span_m();
+        let end_m = end_m.min(foot_m.x + self.extent.most_m.x);
         let (mut in_view_from_m, mut lines_in_view) = ([[None; LANES]; MOST_BLOCKS], 0);
         let ragged_m = RAGGED_CELLS * self.extent.cell_m;
-        let (mut along_m, mut clear_m, mut cause) =
-            (corridor.front_m.max(foot_m.x + self.extent.least_m.x), corridor.front_m, None);
+        let (mut along_m, mut clear_m, mut cause) = (front_m.max(foot_m.x + self.extent.least_m.x), front_m, None);
         while along_m <= end_m && !(cause.is_some() && lines_in_view == blocks * LANES) {
-            let (middle, left) = corridor.section(along_m);
+            let (middle, left) = strip.across(along_m);
             let (first, left) =
                 ((middle.coords - foot_m - left * width_m / 2.0).cast::<f32>(), left.cast::<f32>() * spacing_m);
             let mut worst = None;
@@ -143,7 +167,7 @@ impl Survey {
             along_m += (0.75 * STEP_SHARE * (along_m - foot_m.x)).max(self.extent.cell_m / 2.0);
         }
         if lines_in_view == blocks * LANES {
-            (clear_m - corridor.front_m, cause.unwrap_or(LimitedBy::View))
+            (clear_m - front_m, cause.unwrap_or(LimitedBy::View))
         } else {
             (0.0, LimitedBy::View)
         }

@@ -73,23 +73,24 @@ impl Standing {
         let obstacles = CellSet::from_fn(|_, y| band.is_obstacle && self.rows.contains(&(3 * y + 1)));
         let (mut reduced, mut features, mut ground) = (Reduced::new(true), Features::new(), Ground::default());
         dispatch!(Level::new(), simd => {
-            reduced.sample(simd, &picture.frame());
-            features.measure(simd, &reduced);
-            let seen = Sighting {
-                mask: &mask,
-                road: &road,
-                obstacles: &obstacles,
-                own_vehicle: &CellSet::EMPTY,
-                luma: &features.luma,
-                fine_luma: &features.fine_luma,
-                hue: &features.hue,
-                is_blind: false,
-                odometry: self.odometry,
-                curvature_per_m: None,
-                elapsed_s: PERIOD_S,
-            };
-            (0..frames).for_each(|_| self.model.update(simd, &seen, &mut ground));
-        });
+                   reduced.sample(simd, &picture.frame());
+                   features.measure(simd, &reduced);
+                   let seen = Sighting {
+                       mask: &mask,
+                       road: &road,
+                       obstacles: &obstacles,
+                       own_vehicle: &CellSet::EMPTY,
+                       luma: &features.luma,
+                       fine_luma: &features.fine_luma,
+                       hue: &features.hue,
+                       is_blind: false,
+                       odometry: self.odometry,
+                       curvature_per_m: None,
+        lean: Lean::None,
+                       elapsed_s: PERIOD_S,
+                   };
+                   (0..frames).for_each(|_| self.model.update(simd, &seen, &mut ground));
+               });
         ground.clearance
     }
 }

@@ -58,6 +58,12 @@ impl Verdicts {
     /// At sixteen points that are so many metres from the camera's foot.
     #[inline(always)]
     pub fn at<S: Simd>(&self, ahead: Lanes<S>, left: Lanes<S>) -> [Verdict; LANES] {
+        self.bytes_at(ahead, left).map(|byte| Verdict::ALL[usize::from(byte & 7)])
+    }
+
+    /// The same, each as `u8`.
+    #[inline(always)]
+    pub fn bytes_at<S: Simd>(&self, ahead: Lanes<S>, left: Lanes<S>) -> [u8; LANES] {
         let mut place = [ahead; 2];
         for (axis, place) in place.iter_mut().enumerate() {
             let cells = ahead.mul_add(
@@ -66,11 +72,10 @@ impl Verdicts {
             );
             *place = cells.max(0.0).min(self.side as f32 - 1.0).floor();
         }
-        let (indices, mut verdicts) =
-            (place[1].mul_add(self.side as f32, place[0]).to_int::<i32x16<S>>(), [Verdict::Unknown; LANES]);
-        for (verdict, at) in verdicts.iter_mut().zip(<[i32; LANES]>::from(indices)) {
-            *verdict = Verdict::ALL[usize::from(self.cells[at as usize] & 7)];
+        let (indices, mut bytes) = (place[1].mul_add(self.side as f32, place[0]).to_int::<i32x16<S>>(), [0; LANES]);
+        for (byte, at) in bytes.iter_mut().zip(<[i32; LANES]>::from(indices)) {
+            *byte = self.cells[at as usize];
         }
-        verdicts
+        bytes
     }
 }

@@ -40,7 +40,7 @@ fn start_of(path: &Path, length: u64) -> Vec<u8> {
 }
 
 /// Whether the file is one readable image, whatever its name. A thumbnail or a gain map is no second frame.
-#[cfg_attr(not(feature = "cli"), allow(dead_code))]
+#[cfg_attr(not(feature = "program"), allow(dead_code))]
 pub(crate) fn holds_one_image(path: &Path) -> bool {
     let Some(format) = image::guess_format(&start_of(path, MAGIC_BYTES)).ok().filter(ImageFormat::reading_enabled)
     else {

@@ -7,7 +7,7 @@ mod png;
 mod still;
 
 pub use folder::list_images;
-#[cfg(feature = "cli")]
+#[cfg(feature = "program")]
 pub(crate) use folder::{holds_one_image, is_image};
 pub(crate) use png::encode_png;
 pub use still::read_image;

@@ -9,11 +9,13 @@ use ffmpeg_next::{Packet, ffi, packet::side_data::Type};
 use nalgebra::Matrix3;
 
 use crate::frame::{Orientation, Size, Stamp};
-use crate::geometry::{Intrinsics, Lens};
+use crate::geometry::{Intrinsics, Lean, Lens, LimitedBy};
 use crate::switches::SwitchStates;
 
 /// Matroska's id for an opaque block addition, then this format's name and version.
 const PREFIX: &[u8; 16] = b"\0\0\0\0\0\0\0\x01roadseg1";
+
+const UNTIMELY: [Option<LimitedBy>; 3] = [None, Some(LimitedBy::Lag), Some(LimitedBy::Clock)];
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct FrameMetadata {
@@ -28,14 +30,17 @@ pub(crate) struct Circumstances {
     pub forward_speed_mps: Option<f32>,
     pub yaw_rate_dps: Option<f32>,
     pub switches: SwitchStates,
+    pub untimely: Option<LimitedBy>,
     pub camera: Option<Intrinsics>,
 }
 
 impl Circumstances {
-    /// The two switches; whether there is a speed, and it; the same for the yaw rate; and for a camera its width, its
+    /// The two switches and the lean; its place in [`UNTIMELY`]; whether there is a speed, and it; the same for the yaw rate; and for a camera its width, its
     /// height, its matrix by columns, and four coefficients for a fisheye or eight for a pinhole.
     fn numbers(&self) -> Vec<f64> {
-        let mut numbers = vec![self.switches.is_paused.into(), self.switches.was_reset.into()];
+        let mut numbers =
+            vec![self.switches.is_paused.into(), self.switches.was_reset.into(), (self.switches.lean as i8).into()];
+        numbers.push(UNTIMELY.iter().position(|cause| *cause == self.untimely).unwrap_or(0) as f64);
         for value in [self.forward_speed_mps, self.yaw_rate_dps] {
             numbers.extend([value.is_some().into(), f64::from(value.unwrap_or_default())]);
         }
@@ -47,7 +52,7 @@ impl Circumstances {
     }
 
     fn of(numbers: &[f64]) -> Option<Self> {
-        let (&[is_paused, was_reset, has_speed, speed, has_yaw_rate, yaw_rate], camera) =
+        let (&[is_paused, was_reset, lean, untimely, has_speed, speed, has_yaw_rate, yaw_rate], camera) =
             numbers.split_first_chunk()?;
         let camera = camera.split_first_chunk::<11>().and_then(|([width, height, matrix @ ..], coefficients)| {
             let lens =
@@ -62,7 +67,12 @@ impl Circumstances {
         Some(Self {
             forward_speed_mps: (has_speed != 0.0).then_some(speed as f32),
             yaw_rate_dps: (has_yaw_rate != 0.0).then_some(yaw_rate as f32),
-            switches: SwitchStates { is_paused: is_paused != 0.0, was_reset: was_reset != 0.0 },
+            switches: SwitchStates {
+                is_paused: is_paused != 0.0,
+                was_reset: was_reset != 0.0,
+                lean: Lean::of_sign(lean as i8),
+            },
+            untimely: UNTIMELY.get(untimely as usize).copied().flatten(),
             camera,
         })
     }

@@ -4,12 +4,12 @@ mod convert;
 mod decoder_log;
 mod fast_yuv;
 mod frame_metadata;
-#[cfg(feature = "ros2")]
+#[cfg(any(feature = "ros2", feature = "program"))]
 mod jpeg;
 mod narrow;
 mod picture;
 mod scaler;
-#[cfg(feature = "opencv")]
+#[cfg(feature = "drawing")]
 mod upright;
 
 use std::sync::Once;
@@ -20,11 +20,11 @@ use ffmpeg_next::frame::Video;
 pub(crate) use convert::Converter;
 pub(crate) use decoder_log::DecoderLog;
 pub(crate) use frame_metadata::{Circumstances, FrameMetadata};
-#[cfg(feature = "ros2")]
+#[cfg(any(feature = "ros2", feature = "program"))]
 pub(crate) use jpeg::JpegEncoder;
 pub(crate) use narrow::Narrower;
 pub(crate) use picture::{pixel_aspect_of, tag_pixel_aspect};
-#[cfg(feature = "opencv")]
+#[cfg(feature = "drawing")]
 pub(crate) use upright::UprightConverter;
 
 /// Registers libav and silences its log; its failures reach the user as errors.

@@ -24,9 +24,13 @@ pub trait Perception: Send {
 /// Where the source has odometry, it learns only while moving forward, and its map moves by that.
 impl Perception for RoadModel {
     fn perceive(&mut self, frame: &Frame, telemetry: &Telemetry, estimate: &mut Estimate) -> Result<()> {
-        let Telemetry { forward_speed_mps, yaw_rate_dps, .. } = *telemetry;
-        let guidance = Guidance { forward_speed_mps, yaw_rate_dps, ..Guidance::default() };
-        self.segment_guided(frame, &guidance, estimate)
+        let Telemetry { forward_speed_mps, yaw_rate_dps, switches, .. } = *telemetry;
+        let guidance = Guidance { forward_speed_mps, yaw_rate_dps, lean: switches.lean, ..Guidance::default() };
+        self.segment_guided(frame, &guidance, estimate)?;
+        if let (Some(ground), Some(cause)) = (&mut estimate.ground, telemetry.untimely) {
+            ground.clear(cause);
+        }
+        Ok(())
     }
 }
 
@@ -77,6 +81,7 @@ pub(super) fn run(
             pixel_aspect: frame.raster().pixel_aspect,
             road_fraction: estimate.road_fraction,
             clearance: estimate.ground.as_ref().map(|ground| ground.clearance),
+            path: estimate.ground.as_ref().and_then(|ground| ground.path),
             motion: estimate.ground.as_ref().map(|ground| ground.motion).unwrap_or_default(),
             segment: started.elapsed(),
             ..Status::default()

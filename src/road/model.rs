@@ -152,6 +152,7 @@ impl RoadModel {
                 yaw_rate_dps: guidance.yaw_rate_dps.map(f64::from),
             },
             curvature_per_m: Some(guidance.curvature_per_m).filter(|&curvature| curvature != 0.0),
+            lean: guidance.lean,
             elapsed_s: elapsed_s.min(LONGEST_PAUSE_S),
         };
         ground.update(simd, &seen, estimate.ground.get_or_insert_default());

@@ -12,7 +12,7 @@ use crate::{Error, Result};
 
 /// One parameter, from `-p` or from a file.
 #[derive(Clone, Debug, PartialEq)]
-#[cfg_attr(not(feature = "cli"), allow(dead_code))]
+#[cfg_attr(not(feature = "program"), allow(dead_code))]
 pub(crate) struct Parameter {
     /// Its name, with dots between the levels.
     pub name: String,

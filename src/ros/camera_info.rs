@@ -8,7 +8,11 @@ use crate::geometry::{Intrinsics, Lens, LensKind};
 
 /// The topic beside an image topic that describes its camera.
 pub(crate) fn topic_for(image_topic: &str) -> String {
-    let base = image_topic.strip_suffix("/compressed").unwrap_or(image_topic);
+    const TRANSPORTS: [&str; 5] = ["compressed", "ffmpeg", "foxglove", "h264", "h265"];
+    let base = image_topic
+        .rsplit_once('/')
+        .filter(|(_, last)| TRANSPORTS.contains(last))
+        .map_or(image_topic, |(base, _)| base);
     format!("{}/camera_info", base.rsplit_once('/').map_or("", |(namespace, _)| namespace))
 }
 

@@ -74,6 +74,7 @@ primitives!(
     u8 = "uint8",
     i32 = "int32",
     u32 = "uint32",
+    u64 = "uint64",
     f32 = "float32",
     f64 = "float64",
     String = "string",

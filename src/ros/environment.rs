@@ -6,6 +6,7 @@ use ros2_client::ServiceMapping;
 use ros2_client::dds::rustdds::DomainParticipantBuilder;
 use tracing::warn;
 
+use super::humble;
 use crate::{Error, Result};
 
 /// Higher domains have ports beyond 65,535.
@@ -50,7 +51,7 @@ impl Environment {
             warn!("{name} is not followed; roadseg finds only nodes on this computer or within reach of multicast");
         }
         match (&variable("ROS_DISTRO")[..], cfg!(feature = "jazzy")) {
-            ("humble", true) => warn!("this build is for Jazzy and later; for Humble, see docs/ros2.md"),
+            ("humble", true) => return Err(refuse("ROS_DISTRO", humble::ADVICE)),
             ("" | "humble", _) | (_, true) => {}
             (other, false) => warn!("this build is for Humble; for {other}, build with the default features"),
         }

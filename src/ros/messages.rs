@@ -14,8 +14,10 @@ messages! {
     geometry_msgs/Vector3 { x: f64, y: f64, z: f64 }
     geometry_msgs/Quaternion { x: f64, y: f64, z: f64, w: f64 }
     geometry_msgs/Pose { position: Point, orientation: Quaternion }
+    geometry_msgs/PoseStamped { header: Header, pose: Pose }
     geometry_msgs/PoseWithCovariance { pose: Pose, covariance: Covariance }
     geometry_msgs/Twist { linear: Vector3, angular: Vector3 }
+    geometry_msgs/TwistStamped { header: Header, twist: Twist }
     geometry_msgs/TwistWithCovariance { twist: Twist, covariance: Covariance }
     geometry_msgs/Transform { translation: Vector3, rotation: Quaternion }
     geometry_msgs/TransformStamped { header: Header, child_frame_id: String, transform: Transform }
@@ -43,6 +45,7 @@ messages! {
     nav_msgs/MapMetaData { map_load_time: Time, resolution: f32, width: u32, height: u32, origin: Pose }
     nav_msgs/OccupancyGrid { header: Header, info: MapMetaData, data: Vec<i8> }
     nav_msgs/Odometry { header: Header, child_frame_id: String, pose: PoseWithCovariance, twist: TwistWithCovariance }
+    nav_msgs/Path { header: Header, poses: Vec<PoseStamped> }
     nav2_msgs/SpeedLimit { header: Header, percentage: bool, speed_limit: f64 }
 
     diagnostic_msgs/KeyValue { key: String, value: String }
@@ -50,6 +53,20 @@ messages! {
         level: Byte, name: String, message: String, hardware_id: String, values: Vec<KeyValue>,
     }
     diagnostic_msgs/DiagnosticArray { header: Header, status: Vec<DiagnosticStatus> }
+}
+
+/// Pictures as other packages send them.
+pub(crate) mod foreign {
+    use super::{ByteBuf, Field, Header, Message, Time, messages};
+
+    messages! {
+        foxglove_msgs/CompressedImage { timestamp: Time, frame_id: String, data: ByteBuf, format: String }
+        foxglove_msgs/CompressedVideo { timestamp: Time, frame_id: String, data: ByteBuf, format: String }
+        ffmpeg_image_transport_msgs/FFMPEGPacket {
+            header: Header, width: i32, height: i32, encoding: String, pts: u64, flags: u8, is_bigendian: bool,
+            data: ByteBuf,
+        }
+    }
 }
 
 const NANOSECONDS_PER_S: i64 = 1_000_000_000;

@@ -11,11 +11,17 @@ mod environment;
 #[cfg(feature = "ros2")]
 mod graph;
 #[cfg(feature = "ros2")]
+mod humble;
+#[cfg(feature = "ros2")]
 mod join;
+#[cfg(feature = "ros2")]
+mod link;
 #[cfg(feature = "ros2")]
 pub(crate) mod messages;
 #[cfg(feature = "ros2")]
 mod names;
+#[cfg(feature = "ros2")]
+mod pacing;
 #[cfg(feature = "ros2")]
 mod services;
 mod settings;
@@ -25,14 +31,16 @@ pub(crate) mod socket;
 mod speedometer;
 #[cfg(feature = "ros2")]
 mod spinner;
+#[cfg(feature = "ros2")]
+mod upheaval;
 
-#[cfg(feature = "cli")]
+#[cfg(all(feature = "program", feature = "ros2"))]
 pub(crate) use arguments::Parameter;
-pub use settings::RosSettings;
+pub use settings::{CmdVelType, RosSettings};
 #[cfg(feature = "ros2")]
 pub use {arguments::RosArguments, graph::Graph, names::Names};
 #[cfg(feature = "ros2")]
 pub(crate) use {
-    graph::Queue,
+    link::{Link, Queue},
     speedometer::{Speedometer, Twist},
 };

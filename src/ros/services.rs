@@ -1,4 +1,4 @@
-//! The node's services: three for learning, and the six through which `ros2 param` reads its settings.
+//! The node's services: three for learning, three for the path, and the six through which `ros2 param` reads its settings.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -7,12 +7,14 @@ use std::sync::atomic::Ordering::Relaxed;
 use ros2_client::parameters::{ParameterDescriptor, raw};
 use ros2_client::qos::{History, WhenFull};
 use ros2_client::rcl_interfaces::*;
-use ros2_client::{Message, Name, ParameterValue, QosProfile, Server, ServiceTypeName};
+use ros2_client::{Message, Name, ParameterValue, QosProfile, Server, ServiceMapping, ServiceTypeName};
 use serde::{Deserialize, Serialize};
 use toml::Value;
 
-use super::graph::{Graph, failed};
+use super::graph::Graph;
+use super::link::failed;
 use super::spinner::Spinner;
+use crate::geometry::Lean;
 use crate::{LearningSwitches, Result};
 
 /// An empty message has one byte.
@@ -28,7 +30,7 @@ struct TriggerResponse {
 impl Message for TriggerRequest {}
 impl Message for TriggerResponse {}
 
-struct ServiceHost<'a>(&'a mut Spinner, &'a Graph);
+struct ServiceHost<'a>(&'a mut Spinner, &'a Graph, ServiceMapping);
 
 impl ServiceHost<'_> {
     fn serve<Request: Message + Clone + Send + 'static, Response: Message + Send + 'static>(
@@ -37,11 +39,11 @@ impl ServiceHost<'_> {
         (package, kind): (&str, &str),
         answer: impl Fn(Request) -> Response + Send + 'static,
     ) -> Result<()> {
-        let Self(spinner, graph) = self;
+        let Self(spinner, graph, mapping) = self;
         let name = Name::parse(&graph.names.resolve(&format!("~/{name}"))?).map_err(failed)?;
         let qos = QosProfile::publisher_default().reliability_reliable(WhenFull::Fail);
         let (qos, kind) = (qos.history(History::KeepLast { depth: 10 }), ServiceTypeName::new(package, kind));
-        let server = graph.node().create_server(graph.service_mapping, &name, &kind, qos.clone(), qos);
+        let server = spinner.link.node().create_server(*mapping, &name, &kind, qos.clone(), qos);
         spinner.add(server.map_err(failed)?, move |server: &Server<Request, Response>, _| {
             for (id, request) in std::iter::from_fn(|| server.receive_request().transpose()).flatten() {
                 // A caller that takes no reply has its own time-out.
@@ -51,12 +53,20 @@ impl ServiceHost<'_> {
     }
 }
 
-pub(super) fn offer(spinner: &mut Spinner, graph: &Graph, settings: &toml::Table) -> Result<()> {
-    let mut host = ServiceHost(spinner, graph);
-    let actions: [(_, _, fn(&LearningSwitches)); 3] = [
+pub(super) fn offer(
+    spinner: &mut Spinner,
+    graph: &Graph,
+    mapping: ServiceMapping,
+    settings: &toml::Table,
+) -> Result<()> {
+    let mut host = ServiceHost(spinner, graph, mapping);
+    let actions: [(_, _, fn(&LearningSwitches)); 6] = [
         ("pause_learning", "learning is paused", |switches| switches.is_paused.store(true, Relaxed)),
         ("resume_learning", "learning goes on", |switches| switches.is_paused.store(false, Relaxed)),
         ("reset_learning", "the road is forgotten", |switches| switches.must_reset.store(true, Relaxed)),
+        ("lean_left", "the path leans left", |switches| switches.set_lean(Lean::Left)),
+        ("lean_right", "the path leans right", |switches| switches.set_lean(Lean::Right)),
+        ("lean_none", "the path does not lean", |switches| switches.set_lean(Lean::None)),
     ];
     for (name, outcome, act) in actions {
         let switches = Arc::clone(&graph.learning);

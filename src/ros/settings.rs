@@ -17,8 +17,22 @@ pub struct RosSettings {
     pub publish_camera_transform: bool,
     /// With a `nav_msgs/Odometry` topic, the model learns only while driving forward.
     pub odometry_topic: Option<String>,
+    /// A live image that is older than this, or as far ahead of the ROS clock, gives a mask and no metres.
+    pub oldest_image_s: f64,
+    /// Publish the path's speed and yaw rate on `~/cmd_vel`, with this type.
+    pub cmd_vel: Option<CmdVelType>,
     /// The socket buffer to ask for; `net.core.rmem_max` caps it. It must hold a whole image.
     pub receive_buffer_bytes: usize,
+}
+
+/// The type that a robot's base takes its commands as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CmdVelType {
+    /// `geometry_msgs/Twist`
+    Twist,
+    /// `geometry_msgs/TwistStamped`
+    TwistStamped,
 }
 
 impl Default for RosSettings {
@@ -28,6 +42,8 @@ impl Default for RosSettings {
             camera_frame: None,
             publish_camera_transform: false,
             odometry_topic: None,
+            oldest_image_s: 0.5,
+            cmd_vel: None,
             receive_buffer_bytes: 8 << 20,
         }
     }
@@ -41,6 +57,7 @@ impl RosSettings {
                 return Err(Error::Usage(format!("ros2.{key} is no frame's name; give one with no leading slash")));
             }
         }
+        check_range("ros2.oldest_image_s", self.oldest_image_s, 0.001..=f64::INFINITY)?;
         check_range("ros2.receive_buffer_bytes", self.receive_buffer_bytes, 1 << 16..=1 << 30)
     }
 }

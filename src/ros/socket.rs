@@ -1,4 +1,4 @@
-//! Notices when the kernel drops packets of images that do not fit the socket's buffer.
+//! What the kernel says of this computer's UDP sockets: how full they are, and what they have dropped.
 
 use std::fs::read_to_string;
 
@@ -17,7 +17,7 @@ impl DropWatch {
 
     /// What to tell the user, if packets were dropped since the last call.
     pub fn complaint(&mut self) -> Option<String> {
-        let drops = count_drops(&read_to_string("/proc/net/udp").ok()?, self.ports);
+        let drops = sockets(&self.ports).iter().map(|socket| socket.drops).sum::<u64>();
         let fresh = drops.saturating_sub(std::mem::replace(&mut self.drops, drops));
         let allowed_bytes: usize = read_to_string("/proc/sys/net/core/rmem_max").ok()?.trim().parse().ok()?;
         let advice = match allowed_bytes < self.asked_bytes {
@@ -34,11 +34,20 @@ impl DropWatch {
     }
 }
 
-/// Each row has its local address second, with the port in hexadecimal, and its drops last.
-fn count_drops(table: &str, ports: [u16; 2]) -> u64 {
-    let drops = |row: &str| {
-        let port = u16::from_str_radix(row.split_whitespace().nth(1)?.split_once(':')?.1, 16).ok()?;
-        row.split_whitespace().last()?.parse::<u64>().ok().filter(|_| ports.contains(&port))
+pub(super) struct Socket {
+    /// The memory that its unread datagrams take.
+    pub queued_bytes: usize,
+    drops: u64,
+}
+
+/// Those that listen on any of `ports`.
+pub(super) fn sockets(ports: &[u16]) -> Vec<Socket> {
+    let socket = |row: &str| {
+        // The local address and port, the remote ones, the state and the two queues; in hexadecimal. Drops come last.
+        let mut fields = row.split_whitespace().skip(1);
+        let mut after_colon = |skipped: usize| usize::from_str_radix(fields.nth(skipped)?.split_once(':')?.1, 16).ok();
+        after_colon(0).filter(|&port| ports.contains(&(port as u16)))?;
+        Some(Socket { queued_bytes: after_colon(2)?, drops: fields.last()?.parse().ok()? })
     };
-    table.lines().filter_map(drops).sum()
+    read_to_string("/proc/net/udp").unwrap_or_default().lines().filter_map(socket).collect()
 }

@@ -151,12 +151,19 @@ impl Scene {
     }
 
     /// Scatters things on both sides, `gap_m` from the road's edge.
-    fn plant(&mut self, random: &mut Random, shape: Shape, count: usize, gap_m: std::ops::Range<f32>, colour: Rgb) {
+    pub(super) fn plant(
+        &mut self,
+        random: &mut Random,
+        shape: Shape,
+        count: usize,
+        gap_m: std::ops::Range<f32>,
+        colour: Rgb,
+    ) {
         for _ in 0..count {
             let (width_m, height_m) = match shape {
                 Shape::Tree => (random.random_range(3.5..7.0), random.random_range(5.5..11.0)),
                 Shape::Building => (random.random_range(5.0..9.0), random.random_range(1.5..11.0)),
-                Shape::Bush | Shape::Van => (random.random_range(1.0..3.2), random.random_range(0.5..1.9)),
+                _ => (random.random_range(1.0..3.2), random.random_range(0.5..1.9)),
             };
             let foot_m = if shape == Shape::Tree { 0.0 } else { width_m / 2.0 };
             let across_m = self.half_width_m + foot_m + random.random_range(gap_m.clone());

@@ -28,6 +28,7 @@ pub struct Surface {
 pub(super) struct Spot {
     pub along: f32,
     pub across: f32,
+    pub half_width: f32,
     pub pixel_wide_m: f32,
     pub pixel_long_m: f32,
 }
@@ -49,11 +50,11 @@ impl Surface {
 impl Scene {
     /// The colour of the ground at `spot`, and whether it is road.
     pub(super) fn ground_at(&self, spot: Spot) -> (Rgb, bool) {
-        let Spot { along, across, pixel_wide_m, pixel_long_m } = spot;
+        let Spot { along, across, half_width, pixel_wide_m, pixel_long_m } = spot;
         let offset = self.texture_offset;
         let wander =
             if self.ragged_m > 0.0 { layered(across + offset, along / 2.0, 3, pixel_long_m / 3.0) } else { 0.0 };
-        let outside = across.abs() - self.half_width_m + self.ragged_m * wander;
+        let outside = across.abs() - half_width + self.ragged_m * wander;
         let softness = 1.5 * pixel_wide_m + 0.8 * self.ragged_m;
 
         let beside = ramp(outside, softness);
@@ -81,7 +82,7 @@ impl Scene {
         let line =
             |from_middle: f32| ramp(0.06 - from_middle.abs(), spot.pixel_wide_m) * (0.12 / spot.pixel_wide_m).min(1.0);
         let dash = ramp(1.5 - (spot.along.rem_euclid(9.0) - 4.5).abs(), spot.pixel_long_m);
-        mix(colour, PAINT, 0.85 * (dash * line(spot.across) + line(spot.across.abs() - self.half_width_m + 0.3)))
+        mix(colour, PAINT, 0.85 * (dash * line(spot.across) + line(spot.across.abs() - spot.half_width + 0.3)))
     }
 
     fn roadside_at(&self, spot: Spot, outside: f32, softness: f32) -> Rgb {

@@ -6,6 +6,8 @@ mod ground;
 pub(crate) mod noise;
 mod render;
 mod things;
+mod town;
+pub(crate) mod viewpoint;
 
 use std::ops::Range;
 

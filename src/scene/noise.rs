@@ -12,9 +12,10 @@ static LATTICE: LazyLock<Box<[[f32; SIDE]]>> = LazyLock::new(|| {
 });
 
 /// A value from -1 to 1 that changes over about one unit.
+#[inline(always)]
 pub(crate) fn noise(x: f32, y: f32) -> f32 {
     let split = |value: f32| {
-        let fixed = (value * 256.0) as i64;
+        let fixed = (value * 256.0) as i32;
         let share = (fixed & 255) as f32 / 256.0;
         ((fixed >> 8) as usize % SIDE, share * share * (3.0 - 2.0 * share))
     };
@@ -25,6 +26,7 @@ pub(crate) fn noise(x: f32, y: f32) -> f32 {
 }
 
 /// Layers of ever finer noise. Those finer than `pixel`, in the same units, fade out as they would in a lens.
+#[inline]
 pub(super) fn layered(x: f32, y: f32, layers: usize, pixel: f32) -> f32 {
     let (mut total, mut frequency, mut strength) = (0.0, 1.0, 1.0);
     for _ in 0..layers {

@@ -1,10 +1,9 @@
 //! Draws a scene from near to far, so that each pixel is shaded once.
 
-use std::f32::consts::{PI, TAU};
-
 use super::ground::Spot;
 use super::noise::layered;
-use super::{Rgb, Scene, Shape, Thing, lit, mix, ramp};
+use super::viewpoint::{OnRails, RoadPlace, Viewpoint};
+use super::{Rgb, Scene, SceneCamera, Shape, Thing, lit, mix, ramp};
 use crate::frame::{FrameBuffer, GreyImage, PixelFormat, Size};
 use crate::label::{BODY, IGNORED, NOT_ROAD, ROAD};
 
@@ -13,16 +12,24 @@ const UNPAINTED: u8 = IGNORED;
 const HAZE: Rgb = [196.0, 208.0, 220.0];
 const FARTHEST_THING_M: f32 = 220.0;
 
-/// The camera at one place on the road.
-struct View<'a> {
-    scene: &'a Scene,
-    along_m: f32,
+/// The camera, and the size of its picture.
+struct View {
+    height_m: f32,
     size: Size,
     focal_px: f32,
     pitch_sin_cos: (f32, f32),
 }
 
-impl View<'_> {
+/// One upright slice of a thing.
+struct CutOut<'a> {
+    thing: &'a Thing,
+    forward_m: f32,
+    right_m: f32,
+    /// Behind the thing's nearest face.
+    back_m: f32,
+}
+
+impl View {
     /// How far forward and down the rays of a row go, per unit of depth.
     fn ray(&self, row: usize) -> (f32, f32) {
         let (sin, cos) = self.pitch_sin_cos;
@@ -38,15 +45,6 @@ impl View<'_> {
     /// The column, clamped to the picture, whose ray goes `right` per unit of depth.
     fn column(&self, right: f32) -> usize {
         ((right * self.focal_px + self.size.width() as f32 / 2.0).round() as usize).min(self.size.width())
-    }
-
-    fn heading(&self) -> f32 {
-        self.scene.path_m(self.along_m + 1.0) - self.scene.path_m(self.along_m)
-    }
-
-    /// How far right of the camera's axis the centre line lies, `forward_m` ahead.
-    fn centre_line(&self, forward_m: f32) -> f32 {
-        self.scene.centre_m(self.along_m + forward_m) - self.scene.path_m(self.along_m) - self.heading() * forward_m
     }
 }
 
@@ -66,20 +64,31 @@ impl Canvas<'_> {
 impl Scene {
     /// Draws the view from `along_m` down the road as RGB, with its labels. The stamp is left to the caller.
     pub fn render(&self, along_m: f32, size: Size, picture: &mut FrameBuffer, labels: &mut GreyImage) {
-        let focal_px = size.width() as f32 / 2.0 / (self.camera.field_of_view_deg.to_radians() / 2.0).tan();
-        let pitch_sin_cos = self.camera.pitch_deg.to_radians().sin_cos();
-        let view = View { scene: self, along_m, size, focal_px, pitch_sin_cos };
+        self.render_from(&OnRails(self, along_m), self.camera, &self.things, size, picture, labels);
+    }
+
+    /// The same from anywhere, with other things.
+    pub(crate) fn render_from(
+        &self,
+        viewpoint: &impl Viewpoint,
+        camera: SceneCamera,
+        things: &[Thing],
+        size: Size,
+        picture: &mut FrameBuffer,
+        labels: &mut GreyImage,
+    ) {
+        let focal_px = size.width() as f32 / 2.0 / (camera.field_of_view_deg.to_radians() / 2.0).tan();
+        let view =
+            View { height_m: camera.height_m, size, focal_px, pitch_sin_cos: camera.pitch_deg.to_radians().sin_cos() };
         let mut canvas = Canvas { rgb: picture.reshape(PixelFormat::Rgb, size), labels: labels.reshape(size) };
         canvas.labels.fill(UNPAINTED);
 
-        for (forward_m, back_m, thing) in self.cut_outs(along_m) {
-            draw_cut_out(&view, thing, forward_m, back_m, &mut canvas);
-        }
+        cut_outs(viewpoint, things).iter().for_each(|cut_out| draw_cut_out(&view, cut_out, &mut canvas));
         for row in 0..size.height() {
             if view.ray(row).1 > 1e-3 {
-                self.draw_ground(&view, row, &mut canvas);
+                self.draw_ground(&view, viewpoint, row, &mut canvas);
             } else {
-                self.draw_sky(&view, row, &mut canvas);
+                self.draw_sky(&view, viewpoint.heading(), row, &mut canvas);
             }
         }
         for step in [3, 3 * size.width()] {
@@ -87,49 +96,23 @@ impl Scene {
         }
     }
 
-    fn centre_m(&self, along_m: f32) -> f32 {
-        self.bend_m * (TAU * along_m / self.bend_length_m).sin()
-    }
-
-    fn path_m(&self, along_m: f32) -> f32 {
-        let swerve =
-            self.swerve_at_m.map_or(0.0, |middle| 1.0 + (((along_m - middle) / 35.0).clamp(-1.0, 1.0) * PI).cos());
-        self.centre_m(along_m) + self.lane_m * (1.0 - swerve)
-    }
-
-    /// The cut-outs in view, nearest first: distance ahead, distance behind the thing's nearest face, and thing.
-    fn cut_outs(&self, along_m: f32) -> Vec<(f32, f32, &Thing)> {
-        let mut cut_outs = Vec::new();
-        for thing in &self.things {
-            let (nearest, mut back) = (thing.along_m - along_m, 0.0);
-            while back <= thing.length_m() && nearest < FARTHEST_THING_M {
-                if nearest + back > 0.4 {
-                    cut_outs.push((nearest + back, back, thing));
-                }
-                back += 0.012 * (nearest + back).abs().max(2.0);
-            }
-        }
-        cut_outs.sort_by(|a, b| a.0.total_cmp(&b.0));
-        cut_outs
-    }
-
-    fn draw_ground(&self, view: &View, row: usize, canvas: &mut Canvas) {
+    fn draw_ground(&self, view: &View, viewpoint: &impl Viewpoint, row: usize, canvas: &mut Canvas) {
         let (forward, down) = view.ray(row);
-        let depth = self.camera.height_m / down;
-        let (forward_m, pixel_wide_m) = (depth * forward, depth / view.focal_px);
-        let (along, centre_line) = (view.along_m + forward_m, view.centre_line(forward_m));
+        let depth = view.height_m / down;
+        let (forward_m, pixel_wide_m) = (depth * forward, depth / view.focal_px / viewpoint.scale());
+        let place_at = viewpoint.ground_line(forward_m);
         for (column, pixel) in (row * view.size.width()..(row + 1) * view.size.width()).enumerate() {
             if canvas.labels[pixel] == UNPAINTED {
-                let across = depth * view.right(column) - centre_line;
+                let RoadPlace { along, across, half_width } = place_at(depth * view.right(column));
                 let (colour, is_road) =
-                    self.ground_at(Spot { along, across, pixel_wide_m, pixel_long_m: pixel_wide_m / down });
+                    self.ground_at(Spot { along, across, half_width, pixel_wide_m, pixel_long_m: pixel_wide_m / down });
                 canvas.paint(pixel, colour, forward_m, if is_road { ROAD } else { NOT_ROAD });
             }
         }
     }
 
-    fn draw_sky(&self, view: &View, row: usize, canvas: &mut Canvas) {
-        let (up, heading) = (-view.ray(row).1, view.heading() + self.texture_offset);
+    fn draw_sky(&self, view: &View, heading: f32, row: usize, canvas: &mut Canvas) {
+        let (up, heading) = (-view.ray(row).1, heading + self.texture_offset);
         for (column, pixel) in (row * view.size.width()..(row + 1) * view.size.width()).enumerate() {
             if canvas.labels[pixel] != UNPAINTED {
                 continue;
@@ -147,13 +130,29 @@ impl Scene {
     }
 }
 
-fn draw_cut_out(view: &View, thing: &Thing, forward_m: f32, back_m: f32, canvas: &mut Canvas) {
-    let middle = view.centre_line(forward_m) + thing.across_m;
-    let label = if thing.shape == Shape::Van { BODY } else { NOT_ROAD };
+/// Those in view, nearest first.
+fn cut_outs<'a>(viewpoint: &impl Viewpoint, things: &'a [Thing]) -> Vec<CutOut<'a>> {
+    let (mut cut_outs, scale) = (Vec::new(), viewpoint.scale());
+    for thing in things.iter().filter(|thing| viewpoint.locate(thing, 0.0)[0] < FARTHEST_THING_M * scale) {
+        let mut back_m = 0.0;
+        while back_m <= thing.length_m() {
+            let [forward_m, right_m] = viewpoint.locate(thing, back_m);
+            if forward_m > 0.4 * scale {
+                cut_outs.push(CutOut { thing, forward_m, right_m, back_m });
+            }
+            back_m += 0.012 * forward_m.abs().max(2.0);
+        }
+    }
+    cut_outs.sort_by(|a, b| a.forward_m.total_cmp(&b.forward_m));
+    cut_outs
+}
+
+fn draw_cut_out(view: &View, &CutOut { thing, forward_m, right_m: middle, back_m }: &CutOut, canvas: &mut Canvas) {
+    let label = if matches!(thing.shape, Shape::Van | Shape::Person | Shape::Crate) { BODY } else { NOT_ROAD };
     for row in 0..view.size.height() {
         let (forward, down) = view.ray(row);
         let depth = forward_m / forward;
-        let up = view.scene.camera.height_m - depth * down;
+        let up = view.height_m - depth * down;
         if depth <= 0.0 || !(0.0..thing.height_m).contains(&up) {
             continue;
         }

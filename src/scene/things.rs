@@ -16,6 +16,10 @@ pub enum Shape {
     Building,
     /// A van seen from behind, 4.5 m long.
     Van,
+    /// Someone on foot, in a coat of the thing's colour.
+    Person,
+    /// A box that is as long as it is wide.
+    Crate,
 }
 
 /// Something that stands on the ground.
@@ -41,9 +45,10 @@ impl Thing {
         Self { shape: Shape::Van, along_m, across_m, width_m: 1.9, height_m: 2.1, colour }
     }
 
-    pub(super) fn length_m(&self) -> f32 {
+    pub(crate) fn length_m(&self) -> f32 {
         match self.shape {
-            Shape::Tree | Shape::Bush => 0.0,
+            Shape::Tree | Shape::Bush | Shape::Person => 0.0,
+            Shape::Crate => self.width_m,
             Shape::Building => 8.0,
             Shape::Van => 4.5,
         }
@@ -65,6 +70,21 @@ impl Thing {
                 let wall = lit(self.colour, if back > 0.0 { 0.75 } else { 1.0 } + 0.07 * layered(u, v, 3, pixel_m));
                 Some(if window { [48.0, 56.0, 66.0] } else { wall })
             }
+            Shape::Person => self.person(x.abs(), y),
+            Shape::Crate => {
+                let is_rim = back == 0.0 && (x.abs() > 0.85 || (y - 0.5).abs() > 0.42);
+                let side = if back == 0.0 {
+                    1.0
+                } else if y > 0.95 {
+                    1.15
+                } else {
+                    0.7
+                };
+                Some(lit(
+                    self.colour,
+                    side * if is_rim { 0.7 } else { 1.0 } + 0.06 * layered(4.0 * u, 9.0 * v, 2, 9.0 * pixel_m),
+                ))
+            }
             Shape::Van if back > 0.0 => self.van_side(x.abs(), y, back),
             Shape::Van => self.van_rear(x.abs(), y).map(|colour| lit(colour, 1.0 + 0.03 * layered(u, v, 3, pixel_m))),
         }
@@ -77,6 +97,19 @@ impl Thing {
         let leaves = layered(u * 1.3, v * 1.3, 4, pixel_m * 1.3);
         let colour = mix(self.colour, [132.0, 128.0, 66.0], (0.15 + 0.25 * noise(v, u)).max(0.0));
         (radius_squared < 0.72 + 0.28 * leaves).then(|| lit(colour, (0.8 + 0.36 * leaves - 0.2 * from_sun).max(0.15)))
+    }
+
+    fn person(&self, x: f32, y: f32) -> Option<Rgb> {
+        match () {
+            () if y < 0.05 => (x < 0.8).then_some(TYRE),
+            () if y < 0.47 => (x < 0.7 && x > 0.3 * (0.42 - y)).then_some(mix(TYRE, self.colour, 0.25)),
+            () if y < 0.86 => (x < 1.0 - 9.0 * (y - 0.8).max(0.0)).then(|| lit(self.colour, 1.0 - 0.35 * x * x)),
+            () => ((x / 0.4).hypot((y - 0.93) / 0.07) < 1.0).then_some(if y > 0.95 {
+                TYRE
+            } else {
+                [190.0, 146.0, 120.0]
+            }),
+        }
     }
 
     fn van_side(&self, x: f32, y: f32, back: f32) -> Option<Rgb> {

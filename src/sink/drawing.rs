@@ -1,9 +1,10 @@
 //! Paints a publication over its frame.
 
 use memchr::memchr;
-use opencv::core::{Mat, Point, Vec3b};
-use opencv::imgproc::{self, LINE_8};
+use opencv::core::{Mat, Point, Vec3b, Vector};
+use opencv::imgproc::{self, LINE_8, LINE_AA};
 
+use super::map_colours::PATH;
 use super::pen::{Canvas, label, scalar};
 use super::{Publication, Status, inset};
 use crate::frame::{FrameBuffer, GreyImage, PixelFormat, Size, nearest_pixel};
@@ -21,7 +22,7 @@ const OWN_VEHICLE: [u8; 3] = [200, 120, 255];
 pub(super) struct Painter(UprightConverter);
 
 impl Painter {
-    /// The upright frame as RGB of `size`, with the mask, the patch, the state and the latency. Stale is black.
+    /// The upright frame as RGB of `size`, with the mask, the patch, the path, the state and the latency. Stale is black.
     pub fn paint(&mut self, publication: &Publication, size: Size) -> Result<&FrameBuffer> {
         let canvas =
             if publication.is_stale() { self.0.blank(size) } else { self.0.upright(&publication.picture, size)? };
@@ -58,6 +59,11 @@ fn annotate(pixels: &mut [u8], size: Size, publication: &Publication) -> opencv:
     }
     let text_scale = (size.width().max(size.height()) as f64 / 1250.0).max(0.35);
     if let Some(ground) = &publication.estimate.ground {
+        let pixel = |[x, y]: [f64; 2]| Point::new((x * size.width() as f64) as i32, (y * size.height() as f64) as i32);
+        let path: Vector<Point> = ground.path_in_picture().map(pixel).collect();
+        if !path.is_empty() {
+            imgproc::polylines(&mut canvas, &path, false, scalar(PATH), 2 + size.width() as i32 / 600, LINE_AA, 0)?;
+        }
         inset::draw(&mut canvas, ground)?;
     }
     let (text, colour) = caption(&publication.status);

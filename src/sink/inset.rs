@@ -5,7 +5,7 @@ use opencv::core::{Point, Vec3b, Vector};
 use opencv::imgproc::{self, LINE_8, LINE_AA};
 use opencv::prelude::*;
 
-use super::map_colours::cell_colour;
+use super::map_colours::{PATH, cell_colour};
 use super::pen::{Canvas, label, scalar};
 use crate::geometry::Ground;
 
@@ -14,7 +14,7 @@ const MARK: [u8; 3] = [110, 116, 128];
 /// The map's height, as a share of the picture's shorter side.
 const HEIGHT_SHARE: f64 = 0.5;
 
-/// Draws the grid with forward up, a mark at each fifth of its length, the corridor, the range, the speed and their cause.
+/// Draws the grid with forward up, a mark at each fifth of its length, the corridor, the path, the range, the speed and their cause.
 pub(super) fn draw(canvas: &mut Canvas, ground: &Ground) -> opencv::Result<()> {
     let [length_m, width_m] = ground.grid_size.map(|cells| cells as f64 * ground.cell_m);
     let px_per_m = HEIGHT_SHARE * f64::from(canvas.rows().min(canvas.cols())) / length_m.max(width_m);
@@ -37,6 +37,10 @@ pub(super) fn draw(canvas: &mut Canvas, ground: &Ground) -> opencv::Result<()> {
     };
     let outline: Vector<Point> = clearance.outline().map(pixel).collect();
     imgproc::polylines(canvas, &outline, false, scalar(CORRIDOR), 1, LINE_AA, 0)?;
+    if let Some(path) = &ground.path {
+        let line: Vector<Point> = path.points_m.into_iter().map(pixel).collect();
+        imgproc::polylines(canvas, &line, false, scalar(PATH), 1 + width / 80, LINE_AA, 0)?;
+    }
 
     let mut top = height;
     let scale = f64::from(width.min(height / 2)) / 175.0;

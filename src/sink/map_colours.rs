@@ -2,6 +2,8 @@
 
 use crate::geometry::Cell;
 
+pub(super) const PATH: [u8; 3] = [70, 170, 255];
+
 /// Red, green and blue.
 pub(crate) const fn cell_colour(cell: Cell) -> [u8; 3] {
     match cell {

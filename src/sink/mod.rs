@@ -1,21 +1,21 @@
 //! Where results go: one adapter per file, behind [`Sink`].
 
-#[cfg(all(feature = "video", feature = "opencv"))]
+#[cfg(all(feature = "video", feature = "drawing"))]
 mod drawing;
 #[cfg(feature = "video")]
 mod durable;
 #[cfg(feature = "video")]
 mod encoder;
 mod images;
-#[cfg(all(feature = "video", feature = "opencv"))]
+#[cfg(all(feature = "video", feature = "drawing"))]
 mod inset;
-#[cfg(all(feature = "video", feature = "opencv"))]
+#[cfg(all(feature = "video", feature = "drawing"))]
 pub(crate) mod map_colours;
-#[cfg(feature = "cli")]
+#[cfg(feature = "program")]
 mod newest;
-#[cfg(all(feature = "video", feature = "opencv"))]
+#[cfg(all(feature = "video", feature = "drawing"))]
 mod overlay;
-#[cfg(all(feature = "video", feature = "opencv"))]
+#[cfg(all(feature = "video", feature = "drawing"))]
 mod pen;
 #[cfg(feature = "video")]
 mod recording;
@@ -32,9 +32,9 @@ use std::time::Duration;
 #[cfg(feature = "video")]
 pub(crate) use durable::Durable;
 pub use images::{ImageFolder, Layer};
-#[cfg(feature = "cli")]
+#[cfg(feature = "program")]
 pub(crate) use newest::Newest;
-#[cfg(all(feature = "video", feature = "opencv"))]
+#[cfg(all(feature = "video", feature = "drawing"))]
 pub use overlay::Overlay;
 #[cfg(feature = "video")]
 pub use recording::{Recording, RecordingOptions};
@@ -45,7 +45,7 @@ pub use stream::MaskStream;
 
 use crate::Result;
 use crate::frame::{FrameBuffer, PixelAspect, Raster, Size, Stamp};
-use crate::geometry::{Clearance, Motion};
+use crate::geometry::{Clearance, LimitedBy, Motion, Path};
 use crate::road::{Blindness, Estimate, State};
 use crate::source::Origin;
 
@@ -114,6 +114,8 @@ pub struct Status {
     pub road_fraction: f32,
     /// With a mount, the clear range and the speed limit; zeros when blind or stale.
     pub clearance: Option<Clearance>,
+    /// With a mount, the line to drive, if there is a safe one.
+    pub path: Option<Path>,
     /// With a mount, the vehicle's own motion.
     pub motion: Motion,
     /// From frame in hand to full-size mask.
@@ -132,8 +134,20 @@ impl Status {
         Raster { size: self.size, pixel_aspect: self.pixel_aspect }
     }
 
-    /// Why the node is in its state, in words.
+    fn untimely_cause(&self) -> Option<&'static str> {
+        match self.clearance?.limited_by {
+            LimitedBy::Lag => Some("the images lag, or their clock is behind this computer's, so there are no metres"),
+            LimitedBy::Clock => Some("the images' clock is ahead of this computer's, so there are no metres"),
+            _ => None,
+        }
+    }
+
+    /// Why the node is in its state, or gives no metres, in words.
     pub fn cause(&self) -> &'static str {
+        self.untimely_cause().unwrap_or_else(|| self.cause_of_state())
+    }
+
+    fn cause_of_state(&self) -> &'static str {
         match (self.state, self.blindness) {
             (State::Tracking, _) => "there is road just ahead",
             (State::Blocked, _) => "there is no road just ahead",

@@ -91,10 +91,15 @@ impl Recording {
             }
         };
         let orientation = if upside_down { picture.orientation.half_turned() } else { picture.orientation };
-        let Telemetry { camera, forward_speed_mps, yaw_rate_dps, .. } = publication.origin.telemetry;
+        let Telemetry { untimely, camera, forward_speed_mps, yaw_rate_dps, .. } = publication.origin.telemetry;
         let camera = camera.map(|camera| if upside_down { camera.half_turned() } else { camera });
-        let circumstances =
-            Circumstances { forward_speed_mps, yaw_rate_dps, switches: publication.estimate.switches, camera };
+        let circumstances = Circumstances {
+            forward_speed_mps,
+            yaw_rate_dps,
+            switches: publication.estimate.switches,
+            untimely,
+            camera,
+        };
         encoder.write(
             frame,
             picture.stamp,

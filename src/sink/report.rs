@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::{Needs, Publication, Sink};
 use crate::frame::Stamp;
-use crate::geometry::LimitedBy;
+use crate::geometry::{LimitedBy, Path};
 use crate::road::State;
 use crate::source::StampSource;
 use crate::{Error, Result};
@@ -33,6 +33,9 @@ struct Metres {
     speed_mps: Option<f64>,
     yaw_rate_dps: Option<f64>,
     pitch_deg: Option<f64>,
+    path_range_m: f64,
+    steer_curvature_per_m: Option<f64>,
+    path_m: Option<[[f64; 2]; Path::POINTS]>,
 }
 
 /// Appends the publication's JSON line, with its line end.
@@ -50,12 +53,15 @@ pub(super) fn append_line(publication: &Publication, bytes: &mut Vec<u8>) {
         latency_us: fresh.then_some(status.latency.as_micros()),
         dropped: status.dropped,
         metres: status.clearance.map(|clearance| Metres {
-            clear_range_m: (clearance.limited_by != LimitedBy::NoPitch).then(|| rounded_down(clearance.range_m)),
+            clear_range_m: clearance.reported_range_m().map(rounded_down),
             speed_limit_mps: rounded_down(clearance.speed_limit_mps),
             limited_by: clearance.limited_by,
             speed_mps: status.motion.speed_mps.map(rounded),
             yaw_rate_dps: status.motion.yaw_rate_dps.map(rounded),
             pitch_deg: status.motion.pitch_deg.map(rounded),
+            path_range_m: status.path.map_or(0.0, |path| rounded_down(path.range_m)),
+            steer_curvature_per_m: status.path.map(|path| (path.steer_curvature_per_m * 1e5).round() / 1e5),
+            path_m: status.path.map(|path| path.points_m.map(|point| [point.x, point.y].map(rounded))),
         }),
     };
     serde_json::to_writer(&mut *bytes, &line).expect("numbers and names always serialise");

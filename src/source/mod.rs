@@ -46,7 +46,7 @@ pub use images::Images;
 pub use looped::Looped;
 pub use paced::Paced;
 pub use reopening::Reopening;
-#[cfg(feature = "cli")]
+#[cfg(feature = "program")]
 pub(crate) use rtsp::redact_address;
 pub use settings::{CameraSettings, GrabKind, SourceFormat, SourceSettings};
 #[cfg(feature = "ros2")]
@@ -63,7 +63,7 @@ pub use {
 
 use crate::Result;
 use crate::frame::FrameBuffer;
-use crate::geometry::Intrinsics;
+use crate::geometry::{Intrinsics, LimitedBy};
 use crate::switches::SwitchStates;
 
 /// A supply of frames. The node calls it on the capture thread.
@@ -147,6 +147,8 @@ pub struct Telemetry {
     pub forward_speed_mps: Option<f32>,
     /// How fast it turns, positive to the left.
     pub yaw_rate_dps: Option<f32>,
+    /// Why the frame is not of the present, if it is not.
+    pub(crate) untimely: Option<LimitedBy>,
     /// In a recording, the switches of the run that made it.
     pub(crate) switches: SwitchStates,
 }

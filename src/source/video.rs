@@ -232,9 +232,10 @@ impl Video {
         while let Some((its_tick, metadata)) = self.metadata.pop_front_if(|(its_tick, _)| *its_tick <= tick) {
             if its_tick == tick {
                 (capture.picture.stamp, capture.picture.orientation) = (metadata.stamp, metadata.orientation);
-                let Circumstances { forward_speed_mps, yaw_rate_dps, switches, camera } = metadata.circumstances;
+                let Circumstances { forward_speed_mps, yaw_rate_dps, switches, untimely, camera } =
+                    metadata.circumstances;
                 capture.origin.telemetry =
-                    Telemetry { forward_speed_mps, yaw_rate_dps, switches, camera, ..Telemetry::default() };
+                    Telemetry { forward_speed_mps, yaw_rate_dps, switches, untimely, camera, ..Telemetry::default() };
             }
         }
         Ok(reading)

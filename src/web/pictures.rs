@@ -32,6 +32,8 @@ pub(super) struct Pictures {
     /// The patch's outline, as an SVG path in fractions of the picture, and its left, top, right and bottom.
     patch: String,
     patch_bounds: [f32; 4],
+    /// The part of the path that is in view, in fractions.
+    path: Vec<[f32; 2]>,
     map: Option<Map>,
     road_colours: Vec<Swatch>,
     other_colours: Vec<Swatch>,
@@ -43,8 +45,9 @@ struct Map {
     picture: String,
     length_m: f64,
     width_m: f64,
-    /// The corners of the clear corridor, from the map's top left.
+    /// The corners of the clear corridor and the points of the path, from the map's top left.
     corridor_m: Vec<[f64; 2]>,
+    path_m: Vec<[f64; 2]>,
 }
 
 #[derive(Default)]
@@ -91,6 +94,7 @@ fn map(ground: &Ground) -> Map {
         length_m,
         width_m,
         corridor_m: ground.clearance.outline().map(|corner| (far_left - corner).yx().into()).collect(),
+        path_m: ground.path.iter().flat_map(|path| path.points_m).map(|point| (far_left - point).yx().into()).collect(),
     }
 }
 
@@ -110,6 +114,12 @@ impl PreviewEncoder {
             probability: shrunk(&self.probability, probability_size, &greys, |level| level),
             patch: outline(&estimate.patch),
             patch_bounds: edges.map(|(cell, cells)| cell as f32 / cells as f32),
+            path: estimate
+                .ground
+                .iter()
+                .flat_map(Ground::path_in_picture)
+                .map(|place| place.map(|share| share as f32))
+                .collect(),
             map: estimate.ground.as_ref().map(map),
             road_colours: estimate.palette.road().into(),
             other_colours: estimate.palette.not_road().into(),

@@ -102,6 +102,8 @@ impl Site {
             "clear_range_m": status.clearance.map(|clearance| clearance.range_m),
             "speed_limit_mps": status.clearance.map(|clearance| clearance.speed_limit_mps),
             "limited_by": status.clearance.map(|clearance| clearance.limited_by),
+            "path_range_m": status.path.map(|path| path.range_m),
+            "steer_curvature_per_m": status.path.map(|path| path.steer_curvature_per_m),
             "frame": snapshot.as_ref().map(|snapshot| snapshot.number),
             "pictures": snapshot.as_ref().map(|snapshot| &snapshot.pictures),
         })

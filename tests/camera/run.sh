@@ -4,6 +4,6 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-launch/setup.sh qemu-system-x86 busybox-static kmod cpio v4l-utils
+launch/setup.sh --test qemu-system-x86 busybox-static kmod cpio v4l-utils
 CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_RUNNER=$PWD/tests/camera/machine.sh \
   cargo test --release --locked --test camera -- --test-threads 1 "$@"

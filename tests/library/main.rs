@@ -8,6 +8,7 @@ mod ground;
 mod guard;
 mod night;
 mod pacing;
+mod path;
 mod pipeline;
 mod settings;
 mod support;

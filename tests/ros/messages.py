@@ -15,6 +15,13 @@ STORE = get_typestore(Stores.ROS2_JAZZY)
 STORE.register(
     get_types_from_msg("std_msgs/Header header\nbool percentage\nfloat64 speed_limit", "nav2_msgs/msg/SpeedLimit")
 )
+for name, text in {
+    "foxglove_msgs/msg/CompressedImage": "builtin_interfaces/Time timestamp\nstring frame_id\nuint8[] data\nstring format",
+    "foxglove_msgs/msg/CompressedVideo": "builtin_interfaces/Time timestamp\nstring frame_id\nuint8[] data\nstring format",
+    "ffmpeg_image_transport_msgs/msg/FFMPEGPacket": "std_msgs/Header header\nint32 width\nint32 height\n"
+    "string encoding\nuint64 pts\nuint8 flags\nbool is_bigendian\nuint8[] data",
+}.items():
+    STORE.register(get_types_from_msg(text, name))
 IMAGE, COMPRESSED, INFO = (f"sensor_msgs/msg/{name}" for name in ("Image", "CompressedImage", "CameraInfo"))
 ODOMETRY = "nav_msgs/msg/Odometry"
 MOUNT = ["--ros-args", "-p", "mount.height_m:=1.5", "-p", "mount.pitch_deg:=5"]
@@ -23,6 +30,7 @@ START_NS = 1_700_000_000_123_456_789
 
 TOPICS = {
     "/roadseg/mask": IMAGE,
+    "/roadseg/mask/compressed": COMPRESSED,
     "/roadseg/probability": IMAGE,
     "/roadseg/overlay/compressed": COMPRESSED,
     "/roadseg/camera_info": INFO,
@@ -30,6 +38,7 @@ TOPICS = {
     "/roadseg/scan_marking": "sensor_msgs/msg/LaserScan",
     "/roadseg/scan_clearing": "sensor_msgs/msg/LaserScan",
     "/roadseg/clear_range": "sensor_msgs/msg/Range",
+    "/roadseg/path": "nav_msgs/msg/Path",
     "/roadseg/speed_limit": "nav2_msgs/msg/SpeedLimit",
     "/diagnostics": "diagnostic_msgs/msg/DiagnosticArray",
     "/tf_static": "tf2_msgs/msg/TFMessage",
@@ -115,6 +124,25 @@ def encoded(rgb, kind):
 def compressed(rgb, stamp_ns, kind="jpeg"):
     data = np.frombuffer(encoded(rgb, kind), np.uint8)
     return make(COMPRESSED, header=header(stamp_ns), format=f"rgb8; {kind} compressed bgr8", data=data)
+
+
+def h264(frames, b_frames=0):
+    """A packet for each frame, with a key frame every eight."""
+    size = f"{frames.shape[2]}x{frames.shape[1]}"
+    encode = f"ffmpeg -v error -f rawvideo -pix_fmt rgb24 -s {size} -i - -pix_fmt yuv420p -crf 12 -bf {b_frames}"
+    encode += " -x264-params keyint=8:scenecut=0:aud=1:repeat-headers=1 -f h264 -"
+    delimiter = b"\0\0\0\1\x09"
+    stream = subprocess.check_output(encode.split(), input=frames.tobytes())
+    return [delimiter + packet for packet in stream.split(delimiter)[1:]]
+
+
+def packet(type_name, data, stamp_ns, format_):
+    """Bytes in any of the types that hold a compressed picture."""
+    data = np.frombuffer(data, np.uint8)
+    if type_name.startswith("foxglove"):
+        return make(type_name, timestamp=time_of(stamp_ns), frame_id="front_optical", data=data, format=format_)
+    named = {"format": format_} if type_name == COMPRESSED else {"encoding": format_}
+    return make(type_name, header=header(stamp_ns), data=data, **named)
 
 
 def camera_info(rgb, stamp_ns):

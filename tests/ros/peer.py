@@ -1,10 +1,12 @@
 """An independent DDS participant: Cyclone DDS, with types made from rosbags' definitions."""
 
 import dataclasses
+import itertools
 import sys
 import time
 from functools import cache
 
+import messages as m
 import numpy as np
 from cyclonedds.builtin import BuiltinDataReader, BuiltinTopicDcpsPublication, BuiltinTopicDcpsSubscription
 from cyclonedds.core import Policy, Qos
@@ -17,6 +19,7 @@ from messages import IMAGE, STORE
 from program import until
 
 RELIABLE = Policy.Reliability.Reliable(10**9)
+LATCHED = Policy.Durability.TransientLocal
 
 
 def idl_field(kind, detail):
@@ -84,12 +87,12 @@ class Peer:
 
     def subscribe(self, name, type_name, reliable=True):
         policies = [RELIABLE if reliable else Policy.Reliability.BestEffort, Policy.History.KeepAll]
-        policies += [Policy.Durability.TransientLocal] if name.endswith("tf_static") else []
+        policies += [LATCHED] if name.endswith("tf_static") else []
         return Inbox(DataReader(self.participant, Topic(self.participant, f"rt{name}", idl(type_name)), Qos(*policies)))
 
-    def advertise(self, name, type_name, kind=None):
+    def advertise(self, name, type_name, kind=None, latched=False):
         topic = Topic(self.participant, f"rt{name}", kind or idl(type_name))
-        return Outbox(DataWriter(self.participant, topic, Qos(RELIABLE)))
+        return Outbox(DataWriter(self.participant, topic, Qos(RELIABLE, *[LATCHED] * latched)))
 
     def endpoints(self):
         """The names and types of the other participants' DDS topics."""
@@ -114,6 +117,32 @@ class Peer:
     def trigger(self, name):
         response = {"success": bool, "message": str}
         assert self.call(name, "std_srvs/srv/Trigger", {"nothing": types.uint8}, response, nothing=0).success
+
+
+class Camera:
+    """Sends images, each with a stamp of its own."""
+
+    def __init__(self, peer, topic="/camera/image_raw", make=m.image):
+        self.images = peer.advertise(topic, m.IMAGE if make == m.image else m.COMPRESSED)
+        self.infos, self.make = peer.advertise("/camera/camera_info", m.INFO), make
+        self.lag_s = 0
+        self.stamps = (time.time_ns() - int(self.lag_s * 1e9) for _ in itertools.count())
+
+    def connect(self):
+        self.images.wait_for_subscriber()
+        self.infos.wait_for_subscriber()
+        time.sleep(0.3)
+        return self
+
+    def send(self, frames, before_each=lambda: None):
+        sent = []
+        for frame, stamp in zip(frames, self.stamps):
+            before_each()
+            self.infos.send(m.camera_info(frame, stamp))
+            self.images.send(self.make(frame, stamp))
+            sent.append(stamp)
+            time.sleep(0.04)
+        return sent
 
 
 if __name__ == "__main__":

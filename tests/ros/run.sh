@@ -3,6 +3,6 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-launch/setup.sh iproute2 g++ libfastrtps-dev libfastcdr-dev
+launch/setup.sh --test iproute2 libfaketime libfastrtps-dev libfastcdr-dev
 cargo build --release --locked
 tests/python.sh pytest -p no:cacheprovider --quiet tests/ros "$@"

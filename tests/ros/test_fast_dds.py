@@ -6,7 +6,7 @@ from pathlib import Path
 
 import messages as m
 import pytest
-from program import ROOT, until
+from program import until
 from rosbags.typesys import get_types_from_msg
 
 DOMAINS = itertools.count(61)
@@ -77,7 +77,7 @@ def fast_peer_program(tmp_path_factory):
 def join(fast_peer_program, tmp_path, monkeypatch):
     """Starts peers, in a domain that is the test's own."""
     domain, peers = str(next(DOMAINS)), []
-    monkeypatch.setenv("FASTRTPS_DEFAULT_PROFILES_FILE", str(ROOT / "launch/fastdds.xml"))
+    monkeypatch.delenv("FASTRTPS_DEFAULT_PROFILES_FILE", raising=False)
     monkeypatch.setenv("ROS_DOMAIN_ID", domain)
     monkeypatch.delenv("RMW_IMPLEMENTATION", raising=False)
 

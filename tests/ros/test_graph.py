@@ -1,7 +1,6 @@
 """The node on a live graph."""
 
 import io
-import itertools
 import math
 import os
 import signal
@@ -14,46 +13,11 @@ import numpy as np
 import pytest
 import yaml
 from cyclonedds.idl import types
-from peer import Peer, idl, struct, to_idl
+from peer import Camera, Peer, idl, struct, to_idl
 from PIL import Image as Pillow
 from program import ROOT, run, until
 
-DOMAINS = itertools.count(1)
 SCAN, LIMIT = m.TOPICS["/roadseg/scan_marking"], m.TOPICS["/roadseg/speed_limit"]
-
-
-@pytest.fixture
-def peer(monkeypatch):
-    """Each test has a domain of its own."""
-    peer = Peer(next(DOMAINS))
-    monkeypatch.setenv("ROS_DOMAIN_ID", str(peer.domain))
-    monkeypatch.setenv("RMW_IMPLEMENTATION", "rmw_cyclonedds_cpp")
-    return peer
-
-
-class Camera:
-    """Sends images, each with a stamp of its own."""
-
-    def __init__(self, peer, topic="/camera/image_raw", make=m.image):
-        self.images = peer.advertise(topic, m.IMAGE if make == m.image else m.COMPRESSED)
-        self.infos, self.make = peer.advertise("/camera/camera_info", m.INFO), make
-        self.stamps = (m.START_NS + 10**8 * count for count in itertools.count())
-
-    def connect(self):
-        self.images.wait_for_subscriber()
-        self.infos.wait_for_subscriber()
-        time.sleep(0.3)
-        return self
-
-    def send(self, frames, before_each=lambda: None):
-        sent = []
-        for frame, stamp in zip(frames, self.stamps):
-            before_each()
-            self.infos.send(m.camera_info(frame, stamp))
-            self.images.send(self.make(frame, stamp))
-            sent.append(stamp)
-            time.sleep(0.04)
-        return sent
 
 
 def test_every_topic_decodes_and_all_300_masks_arrive(peer, start):
@@ -61,20 +25,20 @@ def test_every_topic_decodes_and_all_300_masks_arrive(peer, start):
     mount = [*m.MOUNT, "-p", "mount.forward_m:=2", "-p", "ros2.publish_camera_transform:=true"]
     node = start("demo", "--realtime", "--frames", 300, "--size", "640x480", "--ros2", *mount, *m.PATIENT)
     assert node.process.wait(60) == 0
-    report, got = node.report(), {name.split("/")[-1]: inbox.all() for name, inbox in inboxes.items()}
+    report, got = node.report(), {name.removeprefix("/roadseg").lstrip("/"): inbox.all() for name, inbox in inboxes.items()}
 
     stamps = [line["stamp_ns"] for line in report]
     assert len(stamps) == 300 and abs(stamps[-1] / 1e9 - time.time()) < 60
-    for name in ("mask", "camera_info", "grid", "scan_marking", "scan_clearing", "clear_range"):
+    for name in ("mask", "mask/compressed", "camera_info", "grid", "scan_marking", "scan_clearing", "clear_range", "path"):
         assert [m.stamp_of(message) for message in got[name]] == stamps, name
-    for name in ("probability", "compressed", "diagnostics"):
+    for name in ("probability", "overlay/compressed", "diagnostics"):
         assert got[name] and {m.stamp_of(message) for message in got[name]} <= set(stamps), name
 
     mask, line = got["mask"][30], report[30]
     assert (mask.encoding, mask.step, mask.header.frame_id) == ("mono8", 640, "roadseg_optical")
     assert (m.pixels_of(mask) == 255).mean() == pytest.approx(line["road_fraction"], abs=1e-4)
     assert m.pixels_of(got["probability"][0])[400, 320] > 200
-    assert Pillow.open(io.BytesIO(bytes(got["compressed"][0].data))).size == (640, 480)
+    assert Pillow.open(io.BytesIO(bytes(got["overlay/compressed"][0].data))).size == (640, 480)
     assert got["camera_info"][0].k[0] == pytest.approx(320 / math.tan(math.radians(35)))
     assert got["clear_range"][30].range == pytest.approx(line["clear_range_m"], abs=0.002)
     assert got["speed_limit"][30].speed_limit == pytest.approx(10 * line["speed_limit_mps"], abs=0.02)
@@ -301,13 +265,30 @@ def test_bad_ros_arguments_are_refused_by_name(peer, arguments, words):
 
 def test_the_shipped_nav2_and_rviz_settings_name_our_topics_and_expire():
     nav2, rviz = (yaml.safe_load((ROOT / "launch" / name).read_text()) for name in ("nav2.yaml", "roadseg.rviz"))
-    costmap = nav2["local_costmap"]["local_costmap"]["ros__parameters"]
-    layer = costmap["road_layer"]
-    reach_m = max(layer["road_edge"]["obstacle_max_range"], layer["road_surface"]["raytrace_max_range"])
-    assert min(costmap["width"], costmap["height"]) >= 2 * reach_m
-    sources = [layer[name] for name in layer["observation_sources"].split()]
-    assert all(m.TOPICS[one["topic"]] == SCAN and 0 < one["expected_update_rate"] < 1 for one in sources)
-    assert [(one["marking"], one["clearing"]) for one in sources] == [(True, False), (False, True)]
-    assert m.TOPICS[nav2["controller_server"]["ros__parameters"]["speed_limit_topic"]] == LIMIT
+    local, whole = (nav2[name][name]["ros__parameters"] for name in ("local_costmap", "global_costmap"))
+    for layer in (local["road_layer"], whole["road_layer"]):
+        reach_m = max(layer["road_edge"]["obstacle_max_range"], layer["road_surface"]["raytrace_max_range"])
+        assert min(local["width"], local["height"]) >= 2 * reach_m
+        sources = [layer[name] for name in layer["observation_sources"].split()]
+        assert all(m.TOPICS[one["topic"]] == SCAN for one in sources)
+        assert [(one["marking"], one["clearing"]) for one in sources] == [(True, False), (False, True)]
+    assert all(0 < local["road_layer"][name]["expected_update_rate"] < 1 for name in ("road_edge", "road_surface"))
+    assert "speed_limit_topic" not in nav2["controller_server"]["ros__parameters"]
+
+    monitor = nav2["collision_monitor"]["ros__parameters"]
+    sources = [monitor[name] for name in monitor["observation_sources"]]
+    assert {one["type"]: m.TOPICS[one["topic"]] for one in sources} == {"scan": SCAN, "range": "sensor_msgs/msg/Range"}
+    assert all(0 < one["source_timeout"] <= 0.5 for one in sources)
+    stop, *limits = (monitor[name] for name in monitor["polygons"])
+
+    def stops(speed_mps, range_m):
+        zones = (stop[name] for name in stop["velocity_polygons"])
+        zone = next(zone for zone in zones if zone["linear_min"] <= speed_mps <= zone["linear_max"])
+        corners = np.array(yaml.safe_load(zone["points"]))
+        return ((corners.min(0) < [range_m, 0]) & ([range_m, 0] < corners.max(0))).all()
+
+    assert stop["action_type"] == "stop" and all(stops(speed_mps, 0) for speed_mps in (0.005, 0.1, 0.5, 1.5, 9))
+    assert not stops(0, 0) and not stops(0.1, 1), "it can turn away, and go on"
+    assert all(one["linear_limit"] > 0 and one["angular_limit"] > 10 for one in limits)
     displays = rviz["Visualization Manager"]["Displays"]
     assert set() < {one["Topic"]["Value"] for one in displays if "Topic" in one} < m.TOPICS.keys()

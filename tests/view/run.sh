@@ -3,6 +3,6 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-launch/setup.sh iproute2 chromium
+launch/setup.sh --test iproute2 chromium
 cargo build --release --locked
 tests/python.sh pytest -p no:cacheprovider --quiet tests/view "$@"

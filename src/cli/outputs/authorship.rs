@@ -25,6 +25,7 @@ pub(in crate::cli) enum Kind {
     Recording,
     Mcap,
     Settings,
+    #[cfg_attr(not(feature = "opencv"), expect(dead_code))]
     Camera,
 }
 

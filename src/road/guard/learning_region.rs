@@ -2,6 +2,7 @@
 
 use super::Trusted;
 use crate::frame::GreyImage;
+use crate::geometry::Lean;
 use crate::grid::cells::{COLUMNS, CellSet, ROWS};
 
 /// Slower than this, the patch may point anywhere: the vehicle is standing, turning on the spot or reversing.
@@ -20,6 +21,8 @@ pub struct Guidance<'a> {
     /// One over the radius of the vehicle's present arc, positive to the left. The clear range follows it.
     /// At 0, it follows the arc that the speed and the yaw rate give.
     pub curvature_per_m: f64,
+    /// Which way the path takes at a fork.
+    pub lean: Lean,
 }
 
 /// Where a frame may teach the road's look.

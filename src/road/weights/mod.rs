@@ -15,6 +15,11 @@ use super::network::architecture::Architecture;
 use crate::vector::Floats;
 use stored::{DAMAGED, LAYOUT, Stored};
 
+#[cfg(not(feature = "open-weights"))]
+const SHIPPED_FILE: &str = include_str!("../weights.toml");
+#[cfg(feature = "open-weights")]
+const SHIPPED_FILE: &str = include_str!("../open-weights.toml");
+
 /// Fitted parameters: the network, and the fusion posteriors. Clones share them.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(try_from = "toml::Table", into = "Stored")]
@@ -25,10 +30,10 @@ pub struct Weights {
 }
 
 impl Weights {
-    /// The weights built into this crate.
+    /// The weights built into this crate: with the feature `open-weights` the open ones, and else non-commercial ones.
     pub fn shipped() -> Self {
         static SHIPPED: LazyLock<Weights> = LazyLock::new(|| {
-            let mut file: toml::Table = toml::from_str(include_str!("../weights.toml")).expect("written by fit");
+            let mut file: toml::Table = toml::from_str(SHIPPED_FILE).expect("written by fit");
             let stored = file.get_mut("model").and_then(|model| model.as_table_mut()?.remove("weights"));
             stored.expect("written by fit").try_into().expect("written by fit")
         });

@@ -7,10 +7,10 @@ use super::ground;
 use super::topic::{Outgoing, Topic};
 use crate::frame::{GreyImage, Raster, Stamp};
 use crate::geometry::{CalibrationSettings, GroundSettings, Intrinsics, Mount, VehicleSettings};
+use crate::image_file::encode_png;
 use crate::libav::JpegEncoder;
-use crate::road::State;
-use crate::ros::messages::{CompressedImage, Header, Image, TFMessage};
-use crate::ros::{Names, RosSettings, camera_info};
+use crate::ros::messages::{CompressedImage, Header, Image, TFMessage, TwistStamped};
+use crate::ros::{CmdVelType, Names, RosSettings, camera_info};
 use crate::sink::Publication;
 use crate::sink::drawing::Painter;
 use crate::{Error, Result};
@@ -29,8 +29,8 @@ pub struct Composer {
     /// Kept until the frames' shape or the source's camera changes, since finding it may read a file.
     camera: Option<Intrinsics>,
     camera_asked: Option<(Raster, Option<Intrinsics>)>,
-    diagnosed: Option<(Stamp, State)>,
-    has_sent_transforms: bool,
+    diagnosed: Option<(Stamp, &'static str)>,
+    pub(super) has_sent_transforms: bool,
     painter: Painter,
     jpeg: JpegEncoder,
     probability: GreyImage,
@@ -48,6 +48,9 @@ impl Composer {
     ) -> Result<Self> {
         if ros.publish_camera_transform && mount.is_none_or(|mount| mount.finds_pitch) {
             return Err(Error::Usage("ros2.publish_camera_transform needs a [mount] with its pitch".into()));
+        }
+        if ros.cmd_vel.is_some() && mount.is_none() {
+            return Err(Error::Usage("ros2.cmd_vel needs a [mount]".into()));
         }
         let composer = Self {
             names: names.clone(),
@@ -71,7 +74,9 @@ impl Composer {
     pub(super) fn topics(&self) -> Result<Vec<(Topic, String)>> {
         let is_given = |topic: &&Topic| match topic {
             Topic::StaticTransforms => self.ros.publish_camera_transform || self.foot_offset().is_some(),
-            Topic::SpeedLimit | Topic::Marking | Topic::Clearing | Topic::ClearRange | Topic::Grid => {
+            Topic::Command => self.ros.cmd_vel == Some(CmdVelType::Twist),
+            Topic::StampedCommand => self.ros.cmd_vel == Some(CmdVelType::TwistStamped),
+            Topic::SpeedLimit | Topic::Marking | Topic::Clearing | Topic::ClearRange | Topic::Path | Topic::Grid => {
                 self.mount.is_some()
             }
             _ => true,
@@ -127,12 +132,14 @@ impl Composer {
         let header = |frame_id: String| Header { stamp: stamp.into(), frame_id };
         let (optical, level) = (header(self.optical_frame(publication)), header(self.scan_frame()));
         let base = header(self.ros.base_frame.clone());
-        let seen = estimate
-            .ground
-            .as_ref()
-            .filter(|ground| ground.mount.is_some() && matches!(status.state, State::Tracking | State::Blocked));
         let clearance = status.clearance.unwrap_or_default();
+        let seen = estimate.ground.as_ref().filter(|_| clearance.limited_by.is_measured());
         Ok(match topic {
+            Topic::Command => Some(Outgoing::Command(ground::command(status))),
+            Topic::StampedCommand => {
+                Some(Outgoing::StampedCommand(TwistStamped { header: base, twist: ground::command(status) }))
+            }
+            Topic::Path => Some(Outgoing::Path(ground::path(base, status))),
             Topic::SpeedLimit => Some(Outgoing::SpeedLimit(ground::speed_limit(base, &clearance, self.top_speed_mps))),
             Topic::ClearRange => {
                 Some(Outgoing::ClearRange(ground::clear_range(level, &clearance, self.longest_range_m)))
@@ -140,7 +147,7 @@ impl Composer {
             Topic::Marking => seen.and_then(|seen| ground::scan(level, seen, ground::marks)).map(Outgoing::Marking),
             Topic::Clearing => seen.and_then(|seen| ground::scan(level, seen, ground::clears)).map(Outgoing::Clearing),
             Topic::Grid => estimate.ground.as_ref().map(|known| Outgoing::Grid(ground::grid(base, known))),
-            Topic::Diagnostics => self.is_diagnosis_due(stamp, status.state).then(|| {
+            Topic::Diagnostics => self.is_diagnosis_due(stamp, status.cause()).then(|| {
                 let lacks_camera = self.mount.is_some() && estimate.ground.is_none();
                 Outgoing::Diagnostics(diagnose(header(String::new()), &self.names.node(), publication, lacks_camera))
             }),
@@ -158,6 +165,12 @@ impl Composer {
                 Some(Outgoing::CameraInfo(camera_info::write(optical, status.size, self.camera(publication).as_ref())))
             }
             Topic::Mask => Some(Outgoing::Mask(mono8(optical, &estimate.mask))),
+            Topic::CompressedMask => {
+                let mut png = Vec::new();
+                encode_png(estimate.mask.pixels(), estimate.mask.size().width(), None, &mut png);
+                let format = "mono8; png compressed mono8".into();
+                Some(Outgoing::CompressedMask(CompressedImage { header: optical, format, data: png.into() }))
+            }
             Topic::Probability => {
                 estimate.probability(&mut self.probability);
                 Some(Outgoing::Probability(mono8(optical, &self.probability)))
@@ -173,12 +186,12 @@ impl Composer {
         })
     }
 
-    fn is_diagnosis_due(&mut self, stamp: Stamp, state: State) -> bool {
+    fn is_diagnosis_due(&mut self, stamp: Stamp, cause: &'static str) -> bool {
         let is_due = self
             .diagnosed
-            .is_none_or(|(at, was)| was != state || stamp.seconds_since(at).abs() >= DIAGNOSTICS_PERIOD_S);
+            .is_none_or(|(at, was)| was != cause || stamp.seconds_since(at).abs() >= DIAGNOSTICS_PERIOD_S);
         if is_due {
-            self.diagnosed = Some((stamp, state));
+            self.diagnosed = Some((stamp, cause));
         }
         is_due
     }

@@ -16,6 +16,7 @@ pub(super) fn diagnose(header: Header, node: &str, publication: &Publication, la
         State::Tracking | State::Blocked if lacks_pitch => {
             (1, "driving has not yet shown the pitch, so there are no metres")
         }
+        State::Tracking | State::Blocked if status.untimely_cause().is_some() => (2, status.cause()),
         State::Tracking => (0, status.cause()),
         State::Blocked => (1, status.cause()),
         State::Blind => (2, status.cause()),

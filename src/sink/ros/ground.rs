@@ -1,9 +1,11 @@
 //! The ground outputs as the messages that Nav2 takes.
 
-use nalgebra::{IsometryMatrix3, UnitQuaternion};
+use nalgebra::{IsometryMatrix3, Point2, UnitQuaternion};
 
 use crate::geometry::{Cell, Clearance, Ground, Ray, Reach};
+use crate::road::State;
 use crate::ros::messages::*;
+use crate::sink::Status;
 
 /// Nav2 takes 0 for no limit at all.
 const LOWEST_PERCENT: f64 = 1.0;
@@ -14,6 +16,30 @@ const CLEARED_SHARE: f32 = 0.97;
 pub(super) fn speed_limit(header: Header, clearance: &Clearance, top_speed_mps: f64) -> SpeedLimit {
     let percent = (100.0 * clearance.speed_limit_mps / top_speed_mps).clamp(LOWEST_PERCENT, 100.0);
     SpeedLimit { header, percentage: true, speed_limit: percent }
+}
+
+/// Zero unless there is road just ahead and a safe path over it.
+pub(super) fn command(status: &Status) -> Twist {
+    let sure = status.path.zip(status.clearance).filter(|_| status.state == State::Tracking);
+    sure.map_or_else(Twist::default, |(path, Clearance { speed_limit_mps, .. })| Twist {
+        linear: Vector3 { x: speed_limit_mps, ..Vector3::default() },
+        angular: Vector3 { z: speed_limit_mps * path.steer_curvature_per_m, ..Vector3::default() },
+    })
+}
+
+/// With no safe path it has no poses.
+pub(super) fn path(header: Header, status: &Status) -> Path {
+    let points = status.path.as_ref().map_or(&[][..], |path| &path.points_m);
+    let pose = |(place, point): (usize, &Point2<f64>)| {
+        let along = points[(place + 1).min(points.len() - 1)] - points[place.saturating_sub(1)];
+        let (z, w) = if place == 0 { (0.0, 1.0) } else { (along.y.atan2(along.x) / 2.0).sin_cos() };
+        let pose = Pose {
+            position: Point { x: point.x, y: point.y, z: 0.0 },
+            orientation: Quaternion { x: 0.0, y: 0.0, z, w },
+        };
+        PoseStamped { header: header.clone(), pose }
+    };
+    Path { poses: points.iter().enumerate().map(pose).collect(), header }
 }
 
 /// Where ground is seen not to be road. A ray that only leaves the picture marks nothing.
@@ -72,12 +98,7 @@ pub(super) fn grid(header: Header, ground: &Ground) -> OccupancyGrid {
         height: ground.grid_size[1] as u32,
         origin: Pose { position, orientation: Quaternion { w: 1.0, ..Quaternion::default() } },
     };
-    let occupancy = |cell: &Cell| match cell {
-        Cell::Unknown => -1,
-        Cell::Drivable => 0,
-        Cell::NotDrivable => 100,
-    };
-    OccupancyGrid { header, info, data: ground.cells.iter().map(occupancy).collect() }
+    OccupancyGrid { header, info, data: ground.cells.iter().copied().map(Cell::occupancy).collect() }
 }
 
 pub(super) fn transform(header: Header, child: &str, parent_from_child: &IsometryMatrix3<f64>) -> TransformStamped {

@@ -9,7 +9,7 @@ use ros2_client::{Publisher, QosProfile, WriteError};
 use tracing::debug;
 
 use super::topic::{Outgoing, Topic};
-use crate::ros::{Graph, Queue};
+use crate::ros::{Link, Queue};
 use crate::{Error, Result};
 
 /// A reliable subscriber may be this many pictures behind, which is two seconds at 30 Hz, or this many other messages.
@@ -29,13 +29,21 @@ pub(super) struct TopicPublisher {
 }
 
 impl TopicPublisher {
-    pub fn open(graph: &Graph, topic: Topic, name: String, is_live: bool) -> Result<Self> {
+    pub fn open(link: &Link, topic: Topic, name: String, is_live: bool) -> Result<Self> {
         let qos = QosProfile::publisher_default()
             .reliability_reliable(if is_live { WhenFull::Fail } else { WhenFull::Wait(REPLAY_PATIENCE) })
             .durability(if topic.is_latched() { Durability::TransientLocal } else { Durability::Volatile })
             .history(History::KeepLast { depth: if topic.is_latched() { 1 } else { 5 } });
-        let publisher = advertise(graph, topic, &name, &qos)?;
-        Ok(Self { topic, demand: graph.demand(&name), name, qos, publisher, standby: None })
+        let publisher = advertise(link, topic, &name, &qos)?;
+        let demand = Arc::<AtomicBool>::default();
+        link.follow_demand(&name, demand.clone());
+        Ok(Self { topic, demand, name, qos, publisher, standby: None })
+    }
+
+    pub fn move_to(&mut self, link: &Link) -> Result<()> {
+        (self.publisher, self.standby) = (advertise(link, self.topic, &self.name, &self.qos)?, None);
+        link.follow_demand(&self.name, self.demand.clone());
+        Ok(())
     }
 
     pub fn is_wanted(&self) -> bool {
@@ -44,8 +52,8 @@ impl TopicPublisher {
 
     /// RustDDS keeps every message until all reliable subscribers have it, whatever the history's depth. So when one
     /// sticks, the publisher is replaced, which frees its messages and lets the others go on.
-    pub fn send(&mut self, graph: &Graph, message: Outgoing) -> Result<()> {
-        let open = || advertise(graph, self.topic, &self.name, &self.qos);
+    pub fn send(&mut self, link: &Link, message: Outgoing) -> Result<()> {
+        let open = || advertise(link, self.topic, &self.name, &self.qos);
         let mut sent = self.publisher.publish(message);
         if let Err(WriteError::WouldBlock { data }) = sent {
             debug!("a subscriber of {} has stuck, and its backlog is dropped", self.name);
@@ -59,6 +67,6 @@ impl TopicPublisher {
     }
 }
 
-fn advertise(graph: &Graph, topic: Topic, name: &str, qos: &QosProfile) -> Result<Publisher<Outgoing>> {
-    graph.publisher(name, &topic.dds_type(), qos, if topic.is_picture() { PICTURES_BEHIND } else { MESSAGES_BEHIND })
+fn advertise(link: &Link, topic: Topic, name: &str, qos: &QosProfile) -> Result<Publisher<Outgoing>> {
+    link.publisher(name, &topic.dds_type(), qos, if topic.is_picture() { PICTURES_BEHIND } else { MESSAGES_BEHIND })
 }

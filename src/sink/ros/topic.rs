@@ -50,11 +50,15 @@ macro_rules! topics {
 
 topics! {
     StaticTransforms = "/tf_static": TFMessage,
+    Command = "~/cmd_vel": Twist,
+    StampedCommand = "~/cmd_vel": TwistStamped,
     SpeedLimit = "~/speed_limit": SpeedLimit,
     Marking = "~/scan_marking": LaserScan,
     Clearing = "~/scan_clearing": LaserScan,
     ClearRange = "~/clear_range": Range,
+    Path = "~/path": Path,
     CameraInfo = "~/camera_info": CameraInfo,
+    CompressedMask = "~/mask/compressed": CompressedImage,
     Mask = "~/mask": Image,
     Grid = "~/grid": OccupancyGrid,
     Diagnostics = "/diagnostics": DiagnosticArray,

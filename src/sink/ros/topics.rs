@@ -8,7 +8,7 @@ use super::composer::Composer;
 use super::publisher::TopicPublisher;
 use super::topic::Topic;
 use crate::Result;
-use crate::ros::Graph;
+use crate::ros::{Graph, Link};
 use crate::sink::{Needs, Publication, Sink};
 
 /// The time left for the last messages to arrive, or to be asked for again, before the node leaves.
@@ -17,6 +17,7 @@ const LINGER: Duration = Duration::from_millis(300);
 /// Some of the node's topics. Nothing is made for one that has no subscriber.
 pub struct Topics {
     graph: Arc<Graph>,
+    link: Arc<Link>,
     composer: Composer,
     publishers: Vec<TopicPublisher>,
     is_live: bool,
@@ -28,16 +29,21 @@ impl Topics {
     pub fn open(graph: &Arc<Graph>, composer: impl Fn() -> Result<Composer>, is_live: bool) -> Result<Vec<Self>> {
         let group_of = |topic: Topic| Some(topic).filter(|topic| matches!(topic, Topic::Probability | Topic::Overlay));
         let open = |group: Option<Topic>| {
-            let composer = composer()?;
+            let (composer, link) = (composer()?, graph.link()?);
             let topics = composer.topics()?.into_iter().filter(|(topic, _)| group_of(*topic) == group);
             let publishers =
-                topics.map(|(topic, name)| TopicPublisher::open(graph, topic, name, is_live)).collect::<Result<_>>()?;
-            Ok(Self { graph: graph.clone(), composer, publishers, is_live, has_had_frame: false })
+                topics.map(|(topic, name)| TopicPublisher::open(&link, topic, name, is_live)).collect::<Result<_>>()?;
+            Ok(Self { graph: graph.clone(), link, composer, publishers, is_live, has_had_frame: false })
         };
         [None, Some(Topic::Probability), Some(Topic::Overlay)].into_iter().map(open).collect()
     }
 
     fn publish(&mut self, publication: &Publication, is_wanted: fn(Topic) -> bool) -> Result<()> {
+        let link = self.graph.link()?;
+        if !Arc::ptr_eq(&link, &self.link) {
+            self.publishers.iter_mut().try_for_each(|publisher| publisher.move_to(&link))?;
+            (self.link, self.composer.has_sent_transforms) = (link, false);
+        }
         self.has_had_frame |= !publication.is_stale();
         // A stale notice's own stamp runs on from the last frame's in real time.
         let asks_clock = publication.is_stale() && (!self.has_had_frame || self.graph.uses_sim_time());
@@ -46,7 +52,7 @@ impl Topics {
             self.publishers.iter_mut().filter(|publisher| publisher.is_wanted() && is_wanted(publisher.topic))
         {
             if let Some(message) = self.composer.compose(publisher.topic, publication, stamp)? {
-                publisher.send(&self.graph, message)?;
+                publisher.send(&self.link, message)?;
             }
         }
         Ok(())
@@ -70,11 +76,13 @@ impl Sink for Topics {
         self.publish(publication, |_| true)
     }
 
-    /// Nav2 keeps the last speed limit for good, so a live node leaves it the lowest.
+    /// Nav2 keeps the last speed limit for good, and a base may keep its last command, so a live node leaves the lowest.
     fn finish(&mut self) -> Result<()> {
         if self.is_live {
             self.has_had_frame = false;
-            self.publish(&Publication::default(), |topic| topic == Topic::SpeedLimit)?;
+            self.publish(&Publication::default(), |topic| {
+                matches!(topic, Topic::Command | Topic::StampedCommand | Topic::SpeedLimit)
+            })?;
         }
         std::thread::sleep(LINGER);
         Ok(())

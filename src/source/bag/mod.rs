@@ -47,7 +47,7 @@ fn choose<'a>(channels: &'a [Channel], topic: Option<&str>) -> Result<(&'a Chann
         images.iter().map(|(channel, _)| channel.topic.escape_debug().to_string()).collect::<Vec<_>>().join(", ");
     match (&images[..], topic) {
         ([], _) => {
-            Err("holds no Image or CompressedImage messages of ROS 2; convert any of ROS 1 or Foxglove first".into())
+            Err("holds no pictures or video in ROS 2's CDR messages; convert any of ROS 1 or in Protobuf first".into())
         }
         ([only], None) => Ok(*only),
         (_, None) => Err(format!("has several image topics; choose one with --topic: {names}")),
@@ -115,6 +115,15 @@ impl Bag {
         }
     }
 
+    fn complete(&self, reading: Reading, capture: &mut Capture) -> Reading {
+        capture.origin.number = self.count.saturating_sub(1 + self.stream.frames_held());
+        capture
+            .origin
+            .telemetry
+            .set_twist(self.speedometer.as_ref().map(|meter| meter.twist_at(self.record.logged_at)));
+        reading
+    }
+
     /// Whether the bag describes its camera.
     pub fn has_camera(&self) -> bool {
         self.stream.camera.is_some()
@@ -134,20 +143,26 @@ impl Source for Bag {
     fn read(&mut self, capture: &mut Capture) -> Result<Reading> {
         match self.playlist.next(&mut self.record) {
             Ok(true) => {}
-            Ok(false) => return Ok(Reading::End),
-            Err(damage) => return Ok(Reading::Damage(damage.to_string())),
+            Ok(false) => {
+                let reading = self.stream.drain(self.record.logged_at, capture);
+                return Ok(self.complete(reading, capture));
+            }
+            Err(damage) => {
+                self.stream.note_gap();
+                return Ok(Reading::Damage(damage.to_string()));
+            }
         }
         let Record { topic, logged_at, bytes } = &self.record;
         let aside = match (*topic, &mut self.speedometer) {
             (IMAGES, _) if self.count < self.resume_at => {
                 self.count += 1;
+                self.stream.note_gap();
                 Ok(())
             }
-            (IMAGES, speedometer) => {
-                (capture.origin.number, self.count) = (self.count, self.count + 1);
-                let reading = self.stream.fill(self.kind.read(bytes), *logged_at, capture);
-                capture.origin.telemetry.set_twist(speedometer.as_ref().map(|meter| meter.twist_at(*logged_at)));
-                return Ok(reading);
+            (IMAGES, _) => {
+                self.count += 1;
+                let reading = self.stream.fill((self.kind.read)(bytes), *logged_at, capture);
+                return Ok(self.complete(reading, capture));
             }
             (CAMERA_INFO, _) | (_, None) => CameraInfo::from_cdr(bytes).map(|info| self.stream.describe_camera(&info)),
             (_, Some(speedometer)) => {

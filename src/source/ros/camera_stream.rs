@@ -1,16 +1,18 @@
 //! One camera's messages to captures, whether they come from a topic or from a bag.
 
+use std::error::Error;
 use std::time::Duration;
 
 use arrayvec::{ArrayString, ArrayVec};
 use tracing::warn;
 
+use super::kind::ImageMessage;
+use super::packets::{PacketDecoder, codec_of};
 use super::unpack::MessageUnpacker;
-use crate::frame::Stamp;
+use crate::frame::{FrameBuffer, Stamp};
 use crate::geometry::Intrinsics;
 use crate::ros::camera_info;
-use crate::ros::definition::Message;
-use crate::ros::messages::{CameraInfo, CompressedImage, Header, Image};
+use crate::ros::messages::{CameraInfo, Header};
 use crate::source::{Capture, Reading, StampSource, Telemetry};
 
 /// The period is the median of this many steps, so that neither a burst nor a pause moves it.
@@ -18,43 +20,11 @@ const STEPS: usize = 9;
 /// A camera slower than this is failing, and must not make the watchdog ever more patient.
 const LONGEST_PERIOD_S: f64 = 0.5;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum ImageKind {
-    Raw,
-    Compressed,
-}
-
-impl ImageKind {
-    pub fn of(type_name: &str) -> Option<Self> {
-        let kinds = [(Image::full_name(), Self::Raw), (CompressedImage::full_name(), Self::Compressed)];
-        kinds.into_iter().find(|(name, _)| name == type_name).map(|(_, kind)| kind)
-    }
-
-    pub fn read(self, cdr: &[u8]) -> Result<ImageMessage, String> {
-        match self {
-            Self::Raw => Image::from_cdr(cdr).map(ImageMessage::Raw),
-            Self::Compressed => CompressedImage::from_cdr(cdr).map(ImageMessage::Compressed),
-        }
-    }
-}
-
-pub(crate) enum ImageMessage {
-    Raw(Image),
-    Compressed(CompressedImage),
-}
-
-impl ImageMessage {
-    pub fn header(&self) -> &Header {
-        match self {
-            Self::Raw(Image { header, .. }) | Self::Compressed(CompressedImage { header, .. }) => header,
-        }
-    }
-}
-
 pub(crate) struct CameraStream {
     pub topic: String,
     pub camera: Option<Intrinsics>,
     unpacker: MessageUnpacker,
+    video: Option<PacketDecoder>,
     /// The rate that the user gave, which is not second-guessed.
     given_period_s: Option<f64>,
     last_at: Option<Stamp>,
@@ -71,6 +41,7 @@ impl CameraStream {
             topic,
             camera,
             unpacker,
+            video: None,
             given_period_s: fps.map(f64::recip),
             last_at,
             steps_s,
@@ -110,26 +81,66 @@ impl CameraStream {
         Duration::from_secs_f64(self.given_period_s.or(measured_s).unwrap_or(1.0 / 30.0))
     }
 
+    /// Says that messages were lost or passed over.
+    pub fn note_gap(&mut self) {
+        self.video.iter_mut().for_each(PacketDecoder::break_stream);
+    }
+
+    /// How many messages came after that of the last frame. Only video holds any back.
+    pub fn frames_held(&self) -> u64 {
+        self.video.as_ref().map_or(0, |video| video.frames_held() as u64)
+    }
+
     /// `came_at` stands in for a stamp of zero, which is how a careless driver leaves it.
     pub fn fill(&mut self, message: Result<ImageMessage, String>, came_at: Stamp, capture: &mut Capture) -> Reading {
+        let message = message.inspect_err(|_| self.note_gap());
+        let unpacked = message.map_err(Into::into).and_then(|message| self.unpack(message, &mut capture.picture));
+        self.finish(unpacked, came_at, capture)
+    }
+
+    /// After the last message, the next frame that the decoder still holds.
+    pub fn drain(&mut self, came_at: Stamp, capture: &mut Capture) -> Reading {
+        let unpacked = self.video.as_mut().map_or(Ok(None), |video| video.decode(None, &mut capture.picture));
+        match self.finish(unpacked, came_at, capture) {
+            Reading::Frame => Reading::Frame,
+            _ => Reading::End,
+        }
+    }
+
+    /// Returns the header of the picture, if there is one yet.
+    fn unpack(&mut self, message: ImageMessage, picture: &mut FrameBuffer) -> Result<Option<Header>, Box<dyn Error>> {
+        match &message {
+            ImageMessage::Raw(image) => self.unpacker.raw(image, picture)?,
+            ImageMessage::Compressed(image) => match codec_of(&image.format) {
+                Some(codec) => {
+                    let video = self.video.take().filter(|video| video.codec == codec);
+                    let video = video.map_or_else(|| PacketDecoder::open(codec), Ok)?;
+                    return self.video.insert(video).decode(Some(image), picture);
+                }
+                None => self.unpacker.compressed(image, picture)?,
+            },
+        }
+        Ok(Some(message.header().clone()))
+    }
+
+    fn finish(
+        &mut self,
+        unpacked: Result<Option<Header>, Box<dyn Error>>,
+        came_at: Stamp,
+        capture: &mut Capture,
+    ) -> Reading {
         let Capture { picture, origin } = capture;
-        let unpacked = message.map_err(Into::into).and_then(|message| {
-            match &message {
-                ImageMessage::Raw(image) => self.unpacker.raw(image, picture),
-                ImageMessage::Compressed(image) => self.unpacker.compressed(image, picture),
-            }
-            .map(|()| message)
-        });
-        let message = match unpacked {
-            Ok(message) => message,
+        let header = match unpacked {
+            Ok(Some(header)) => header,
+            Ok(None) => return Reading::Nothing,
             Err(cause) => return Reading::Damage(format!("a message on {} is dropped: {cause}", self.topic)),
         };
-        self.note_stamp(message.header());
-        (picture.stamp, origin.stamp_source) = match Stamp::from(&message.header().stamp) {
+        self.note_stamp(&header);
+        (picture.stamp, origin.stamp_source) = match Stamp::from(&header.stamp) {
             Stamp(0) if came_at.0 > 0 && !self.has_stamps => (came_at, StampSource::Arrival),
             stamp => (stamp, StampSource::Header),
         };
-        let optical_frame = ArrayString::from(&message.header().frame_id).unwrap_or_default();
+        let optical_frame = ArrayString::from(&header.frame_id).unwrap_or_default();
         origin.telemetry = Telemetry { camera: self.camera, optical_frame, ..Telemetry::default() };
         Reading::Frame
     }

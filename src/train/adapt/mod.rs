@@ -150,7 +150,7 @@ pub fn adapt(start: &ModelSettings, sets: &[LabelledSet], seed: u64, mut progres
     let frames: Vec<_> = photos.iter().zip(&stills).collect();
     let rendered: Vec<_> = (0..RENDERED_SCENES)
         .into_par_iter()
-        .map(|scene| Arc::new(Photo::render((seed << 16).wrapping_add(scene))))
+        .map(|scene| Arc::new(Photo::render((seed << 16).wrapping_add(scene), false)))
         .collect();
 
     let (mut before, mut after, mut ious) = (Tally::default(), Tally::default(), Vec::new());

@@ -7,6 +7,7 @@ pub(crate) mod lighting;
 pub(crate) mod material;
 mod own_vehicle;
 mod paste;
+mod road_end;
 mod things;
 pub(crate) mod view;
 
@@ -41,6 +42,9 @@ pub(crate) fn stage(photo: &Photo, material: &Material, random: &mut Random, vie
     }
     window.map_or(framing, |window| framing.within(&window)).draw(photo, view);
 
+    if random.random_bool(0.09) {
+        road_end::end_road(view, random);
+    }
     change_ground(view, random);
     add_obstacles(view, material, random);
     match random.random_range(0..100) {
@@ -75,10 +79,10 @@ pub(crate) fn stage(photo: &Photo, material: &Material, random: &mut Random, vie
 
 fn change_ground(view: &mut View, random: &mut Random) {
     match random.random_range(0..100) {
-        0..12 => ground::add_smooth_verge(view, random),
-        12..15 => ground::recolour_road(view, random),
-        15..23 => ground::add_snow(view, random),
-        23..28 => ground::add_sheen(view, random),
+        0..16 => ground::add_smooth_verge(view, random),
+        16..19 => ground::recolour_road(view, random),
+        19..27 => ground::add_snow(view, random),
+        27..32 => ground::add_sheen(view, random),
         _ => {}
     }
     match random.random_range(0..100) {
@@ -99,10 +103,10 @@ fn add_obstacles(view: &mut View, material: &Material, random: &mut Random) {
         (0..random.random_range(1..4)).for_each(|_| things::add_small_thing(view, material, random));
     }
     match random.random_range(0..100) {
-        0..6 => paste::paste_body(view, material, true, random),
-        6..10 => paste::paste_scenery(view, material.draw(random).1, random),
-        10..24 => paste::paste_body(view, material, false, random),
-        24..33 => things::add_wall(view, material, random),
+        0..11 => paste::paste_body(view, material, true, random),
+        11..15 => paste::paste_scenery(view, material.draw(random).1, random),
+        15..29 => paste::paste_body(view, material, false, random),
+        29..38 => things::add_wall(view, material, random),
         _ => {}
     }
 }

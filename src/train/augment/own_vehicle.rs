@@ -60,6 +60,11 @@ fn draw_bonnet(view: &mut View, top: f32, random: &mut Random) {
         (log_uniform(random, 2.0..60.0), random.random_range(-0.04..0.04), random.random_range(0.38..0.62));
     let spread = if random.random_bool(0.35) { 0.8 } else { 0.06 };
     let paint = tint(random, spread) * (230.0 * random.random::<f32>().powf(1.4) + 8.0) * view.ambient_light();
+    // Some are matt and of the road's own colour, and only their outline and their smoothness tell them from it.
+    // At night the unlit road before the bumper looks just the same.
+    let is_camouflaged = random.random_bool(0.22) && view.ambient_light() >= 1.0;
+    let road = view.colour_around(WIDTH / 2.0, top - 4.0).component_mul(&tint(random, 0.05));
+    let paint = if is_camouflaged { road * log_uniform(random, 0.7..1.35) } else { paint };
     let (gloss, squeeze, shading) =
         (0.7 * random.random::<f32>().powf(1.3), log_uniform(random, 0.7..5.0), random.random_range(-0.012..0.008));
     let (scoop_width, scoop_height) =
@@ -67,6 +72,8 @@ fn draw_bonnet(view: &mut View, top: f32, random: &mut Random) {
     let (creases, seed, edge): (f32, f32, f32) =
         (log_uniform(random, 0.01..0.4), random.random_range(0.0..99.0), log_uniform(random, 1.0..4.0));
     let (dashboard, dark) = (random.random_range(4.0..90.0), tint(random, 0.1) * random.random_range(8.0..60.0));
+    let (gloss, creases, dashboard) =
+        if is_camouflaged { (0.1 * gloss, 0.1 * creases, HEIGHT) } else { (gloss, creases, dashboard) };
     let scene = view.blurred(if random.random() { 2 } else { 8 });
     view.cover(0.0..WIDTH, top - 8.0..HEIGHT, OWN_VEHICLE, |x, y| {
         let aside = x - middle * WIDTH;

@@ -8,13 +8,16 @@ use rand::seq::IndexedRandom;
 
 use super::material::Material;
 use super::things::sunk;
-use super::view::{HEIGHT, View, WIDTH};
+use super::view::{HEIGHT, View, WIDTH, log_uniform};
 use crate::label::{BODY, NOT_ROAD};
 use crate::train::Random;
 use crate::train::data::photo::Photo;
 
 /// Smaller people and vehicles blur too much when enlarged.
 const LEAST_SIDE: usize = 26;
+
+/// What is just ahead is the worst to mistake.
+const NEAR_EMPHASIS: f32 = 1.5;
 
 struct Region {
     columns: Range<usize>,
@@ -65,7 +68,8 @@ struct Place {
 /// Stands a vehicle or person on the road: `near`, just ahead, or else anywhere at a size that fits its distance.
 pub(super) fn paste_body(view: &mut View, material: &Material, near: bool, random: &mut Random) {
     // The largest of a few keeps its detail best.
-    let choices = (0..if near { 4 } else { 1 }).filter_map(|_| material.cut_outs.choose(random));
+    let choices =
+        (0..if near { random.random_range(1..6) } else { 1 }).filter_map(|_| material.cut_outs.choose(random));
     let Some(CutOut { photo, region }) = choices.max_by_key(|cut_out| cut_out.region.columns.len()) else { return };
     let ahead = (WIDTH * random.random_range(0.35..0.65), HEIGHT * random.random_range(0.78..1.2));
     let Some((middle, foot)) = (if near { Some(ahead) } else { view.place_on_road(random) }) else { return };
@@ -74,7 +78,11 @@ pub(super) fn paste_body(view: &mut View, material: &Material, near: bool, rando
     let is_lying = !near && shape < 0.6 && random.random_bool(0.45);
     let (width, height) = if is_lying { (size, size * shape * 0.8) } else { (size * shape, size) };
     let (foot, reach) = (if is_lying { sunk(foot, height, random) } else { foot }, 0.55 * width * view.stretch);
-    view.emphasise(middle - reach..middle + reach, foot - 1.1 * height..foot + 0.1 * height, 1.0);
+    view.emphasise(
+        middle - reach..middle + reach,
+        foot - 1.1 * height..foot + 0.1 * height,
+        if near { NEAR_EMPHASIS } else { 1.0 },
+    );
     let place = Place { middle, foot, width: (width * view.stretch).min(0.9 * WIDTH), height, is_lying };
     paste(view, photo, region, &place, BODY, random, |_, _| true);
 }
@@ -113,12 +121,12 @@ fn paste(
             region.rows.start as f32 + (y + 0.5) * region.rows.len() as f32,
         )
     };
-    // A quarter take the road's own colour, as a grey van on asphalt does.
+    // Many take the road's own colour, as a grey van on asphalt does.
     let (road, centre) = (view.colour_around(place.middle, place.foot.min(0.85 * HEIGHT)), in_photo(0.0, 0.1));
-    let (is_camouflaged, light): (bool, f32) = (random.random_bool(0.25), random.random_range(0.6..1.4));
-    let contrast = if random.random_bool(0.25) { random.random_range(0.0..0.3) } else { random.random_range(0.3..1.0) };
+    let (is_camouflaged, light): (bool, f32) = (random.random_bool(0.45), random.random_range(0.6..1.4));
+    let contrast = if random.random_bool(0.2) { random.random_range(0.0..0.2) } else { log_uniform(random, 0.2..1.0) };
     // With hardly any contrast of its own, it must differ from the road to be seen at all.
-    let road = road * if contrast < 0.3 { light + 0.1f32.copysign(light - 1.0) } else { 1.0 };
+    let road = road * if contrast < 0.2 { light + 0.1f32.copysign(light - 1.0) } else { light.sqrt() };
     let own_level = photo.colour_at(centre.0, centre.1).sum() + 30.0;
     view.cover(left..left + place.width, top..place.foot, label, |x, y| {
         let is_on = |[right, down]: &[f32; 2]| {

@@ -10,6 +10,7 @@ use crate::Result;
 use crate::frame::{FrameBuffer, GreyImage, PixelFormat, Size, nearest_pixel};
 use crate::label::ROAD;
 use crate::scene::Scene;
+use crate::simulation::snapshot;
 use crate::train::Random;
 
 /// Larger frames are scaled down to this many pixels; the model sees far fewer.
@@ -68,10 +69,17 @@ impl Photo {
         label_check.doubt()
     }
 
-    pub fn render(seed: u64) -> Self {
+    /// Most are streets with traffic if it `needs_towns`.
+    pub fn render(seed: u64, needs_towns: bool) -> Self {
         let (mut rgb, mut labels) = Default::default();
         let along_m = Random::seed_from_u64(!seed).random_range(0.0..2.0);
-        Scene::random(seed).render(along_m, RENDERED_SIZE, &mut rgb, &mut labels);
+        // Five has no factor in common with the cycles in which a scene's seed gives its kind.
+        match seed % 5 {
+            0 => Scene::random(seed).render(along_m, RENDERED_SIZE, &mut rgb, &mut labels),
+            1..=3 if needs_towns => Scene::town(seed).render(along_m, RENDERED_SIZE, &mut rgb, &mut labels),
+            1 => Scene::random(seed).render(along_m, RENDERED_SIZE, &mut rgb, &mut labels),
+            _ => snapshot(seed, RENDERED_SIZE, &mut rgb, &mut labels),
+        }
         Self::new(&rgb, &labels)
     }
 

@@ -1,4 +1,4 @@
-//! Fits the network and the fusion posteriors from nothing.
+//! Fits the network and the fusion posteriors to labelled sets and rendered scenes.
 
 use std::sync::Arc;
 
@@ -10,6 +10,7 @@ use super::fusion_fit::fit_fusion;
 use super::network_fit::NetworkFit;
 use super::posterior::Posterior;
 use super::recipe::{FUSED, FUSED_ALONE, architecture, first_parameters};
+use crate::label::BODY;
 use crate::road::Weights;
 use crate::train::Random;
 use crate::train::augment::material::{Material, Rarities};
@@ -21,7 +22,10 @@ const EXAMPLES_PER_STEP: usize = 32;
 const WARM_UP_STEPS: f32 = 60.0;
 /// The learning rates fall to nothing over this last share of the steps.
 const COOLING_SHARE: f32 = 0.75;
-const MOST_RENDERED: usize = 700;
+const MOST_RENDERED: usize = 2000;
+/// With fewer real frames that have people or vehicles, streets are rendered too, and count so many times as much.
+const LEAST_STREETS: usize = 500;
+const TOWNS_TIMES: f32 = 1.6;
 /// A large set counts for more than a small one, and a hard one for more than an easy one, but not in proportion.
 const SIZE_POWER: f32 = 0.3;
 const LOSS_POWER: f32 = 0.7;
@@ -36,6 +40,8 @@ const DRILLED_RENDERED_TIMES: f32 = 4.0;
 /// Fusion must learn how far to believe the network on frames that are new to it, so one run of this many is held out.
 const RUNS_PER_HELD_OUT: usize = 25;
 const RUNS: usize = 100;
+/// A fit that goes on from fitted weights takes the last steps of one that has this many.
+const USUAL_STEPS: usize = 72_000;
 const MOST_FUSION_STEPS: usize = 400;
 const MOST_RANGE_EXAMPLES: usize = 400;
 
@@ -56,6 +62,9 @@ pub struct Fit {
     network: NetworkFit,
     /// The running loss of each set.
     losses: Vec<f32>,
+    rendered_times: f32,
+    /// The length of the whole fit of which these steps are the last.
+    whole_steps: usize,
     /// Tells this fit's checkpoints from those of other frames or options.
     identity: u32,
 }
@@ -75,9 +84,11 @@ impl Fit {
             Photo::doubt(photos.last().into_iter().flatten().map(Arc::as_ref))
                 .inspect(|doubt| warn!("{}: {doubt}", set.path.display()));
         }
+        let has_traffic = |photo: &&Arc<Photo>| photo.pixels.iter().any(|pixel| pixel[3] == BODY);
+        let needs_towns = photos.iter().flatten().filter(has_traffic).count() < LEAST_STREETS;
         let first_scene = u64::from(random.random::<u32>()) << 16;
-        let scenes = (0..MOST_RENDERED.min(options.steps / 8 + 4)).into_par_iter();
-        photos.push(scenes.map(|scene| Arc::new(Photo::render(first_scene + scene as u64))).collect());
+        let scenes = (0..MOST_RENDERED.min(options.steps / 4 + 4)).into_par_iter();
+        photos.push(scenes.map(|scene| Arc::new(Photo::render(first_scene + scene as u64, needs_towns))).collect());
 
         let mut identity = crc32fast::Hasher::new();
         identity.update([options.steps as u64, options.seed].map(u64::to_le_bytes).as_flattened());
@@ -91,8 +102,21 @@ impl Fit {
             material: Material::new(fitted, Vec::new(), FIRST_PLAIN_SHARE),
             held_out,
             network: NetworkFit::new(architecture, parameters),
+            rendered_times: if needs_towns { TOWNS_TIMES } else { 1.0 },
+            whole_steps: options.steps,
             identity: identity.finalize(),
         })
+    }
+
+    /// Starts from fitted weights instead, gently, as the last steps of a long fit go. Their terms then stay.
+    pub fn going_on_from(mut self, weights: &Weights) -> Result<Self> {
+        if weights.architecture().reads_mixtures() {
+            return Err(Error::Usage("weights of layout 1 cannot be fitted further; fit --from-scratch".into()));
+        }
+        self.identity ^= crc32fast::hash(bytemuck::cast_slice(&weights.parameters[..]));
+        self.network = NetworkFit::new(weights.architecture().clone(), (*weights.parameters).clone());
+        self.whole_steps = self.whole_steps.max(USUAL_STEPS);
+        Ok(self)
     }
 
     /// The steps that have been taken, those before a checkpoint included.
@@ -102,7 +126,7 @@ impl Fit {
 
     /// One until the rates begin to fall, and zero at the end.
     fn heat(&self) -> f32 {
-        ((1.0 - self.steps_taken() as f32 / self.options.steps as f32) / COOLING_SHARE).min(1.0)
+        ((self.options.steps - self.steps_taken()) as f32 / self.whole_steps as f32 / COOLING_SHARE).min(1.0)
     }
 
     /// Sets how examples are drawn at this step, and returns the step's own random numbers.
@@ -111,17 +135,17 @@ impl Fit {
             FIRST_PLAIN_SHARE + (LAST_PLAIN_SHARE - FIRST_PLAIN_SHARE) * f64::from(1.0 - self.heat());
         let chance = |(set, loss): (&Vec<_>, &f32)| (set.len() as f32).powf(SIZE_POWER) * loss.powf(LOSS_POWER);
         self.material.chances = self.material.sets.iter().zip(&self.losses).map(chance).collect();
-        if self.heat() * COOLING_SHARE <= DRILL_SHARE {
-            self.material.rarities = Rarities::DRILLED;
-            *self.material.chances.last_mut().expect("the rendered scenes are last") *= DRILLED_RENDERED_TIMES;
-        }
+        let is_drilled = self.heat() * COOLING_SHARE <= DRILL_SHARE;
+        self.material.rarities = if is_drilled { Rarities::DRILLED } else { Rarities::USUAL };
+        *self.material.chances.last_mut().expect("the rendered scenes are last") *=
+            if is_drilled { DRILLED_RENDERED_TIMES } else { self.rendered_times };
         Random::seed_from_u64(self.options.seed ^ (self.steps_taken() as u64 + 1) << 32)
     }
 
     /// Takes one step on every core and returns its mean loss; `None` once all are taken.
     pub fn step(&mut self) -> Option<f32> {
         let step = Some(self.steps_taken()).filter(|&step| step < self.options.steps)? as f32;
-        let rate_share = ((step + 1.0) / WARM_UP_STEPS).min(self.heat());
+        let rate_share = ((step + 1.0) / WARM_UP_STEPS).min(1.0) * self.heat();
         let random = &mut self.prepare_step();
         let losses = self.network.step(&self.material, EXAMPLES_PER_STEP, rate_share, random);
         losses.iter().for_each(|&(set, loss)| self.losses[set] += LOSS_STEP * (loss - self.losses[set]));

@@ -39,11 +39,12 @@ function showMap(map) {
   $("map").hidden = $("metres").hidden = !map;
   $("no-map").hidden = !!map;
   if (!map) return;
-  const { length_m, width_m, corridor_m } = map;
+  const { length_m, width_m, corridor_m, path_m } = map;
   $("cells").src = map.picture;
   $("map").style.setProperty("--shape", width_m / length_m);
   $("map-lines").setAttribute("viewBox", `0 0 ${width_m} ${length_m}`);
   $("corridor").setAttribute("points", corridor_m.join(" "));
+  $("map-path").setAttribute("points", path_m.join(" "));
   const mark = (fifth) => element("span", `${+((length_m * fifth) / 5).toFixed(1)} m`, placed(0, 1 - fifth / 5));
   $("map-marks").replaceChildren(...[1, 2, 3, 4].map(mark));
 }
@@ -55,6 +56,7 @@ async function showPictures(pictures) {
   for (const [id, src] of Object.entries(layers)) $(id).src = src;
   $("stage").style.setProperty("--shape", pictures.size_px[0] / pictures.size_px[1]);
   $("patch").setAttribute("d", pictures.patch);
+  $("path").setAttribute("points", pictures.path.join(" "));
   showMap(pictures.map);
   showColours("road-colours", pictures.road_colours);
   showColours("other-colours", pictures.other_colours);
@@ -77,6 +79,7 @@ function showFigures(news) {
     damaged: news.damaged,
     range: `${news.clear_range_m?.toFixed(1)} m`,
     speed: `${news.speed_limit_mps?.toFixed(1)} m/s`,
+    "path-range": news.path_range_m ? `${news.path_range_m.toFixed(1)} m` : "none",
     "limited-by": news.limited_by?.replace("_", " ") ?? "",
   };
   for (const [id, text] of Object.entries(texts)) $(id).textContent = text;
