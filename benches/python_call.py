@@ -5,13 +5,17 @@ import time
 
 import cv2
 import numpy as np
+
 import roadseg
 
 video = cv2.VideoCapture(sys.argv[1])
 decoded = [picture for _ in range(60) if (picture := video.read()[1]) is not None]
 print("| Size | Array | Library, µs | Call, µs | Ratio |\n|---|---|--:|--:|--:|")
 for width, height in ((320, 240), (1280, 720), (3840, 2160)):
-    scaled = [np.asarray(cv2.resize(picture, (width, height)), np.uint8) for picture in decoded[: 10**8 // (width * height * 3)]]
+    scaled = [
+        np.asarray(cv2.resize(picture, (width, height)), np.uint8)
+        for picture in decoded[: 10**8 // (width * height * 3)]
+    ]
     padded = [np.asarray(cv2.cvtColor(picture, cv2.COLOR_BGR2BGRA), np.uint8) for picture in scaled]
     for name, pictures in (("BGR", scaled), ("BGRA", padded)):
         model, times = roadseg.Model(), []

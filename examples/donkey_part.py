@@ -8,8 +8,9 @@ from __future__ import annotations
 import time
 
 import numpy as np
-import roadseg
 from numpy.typing import NDArray
+
+import roadseg
 
 # Measure your own: the radius at full lock, and the speed at full throttle.
 TURNING_RADIUS_M = 0.8

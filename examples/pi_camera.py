@@ -1,7 +1,8 @@
 """A Raspberry Pi's Camera Module 2, through picamera2. It has not been run on hardware."""
 
-import roadseg
 from picamera2 import Picamera2
+
+import roadseg
 
 model = roadseg.Model("calibration/rover.toml")
 with Picamera2() as camera:

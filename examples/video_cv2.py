@@ -3,6 +3,7 @@
 import sys
 
 import cv2
+
 import roadseg
 
 video = cv2.VideoCapture(sys.argv[1])

@@ -103,6 +103,10 @@ fn is_same(a: &Intrinsics, b: &Intrinsics) -> bool {
 }
 
 impl Perception for GuidedModel {
+    fn takes_shrunk_frames(&self) -> bool {
+        true
+    }
+
     fn perceive(&mut self, frame: &Frame, telemetry: &Telemetry, estimate: &mut Estimate) -> Result<()> {
         self.follow_camera(telemetry.camera)?;
         estimate.switches = self.follow_switches(telemetry.switches);

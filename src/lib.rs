@@ -38,6 +38,8 @@ mod libav;
 pub mod pipeline;
 #[cfg(feature = "python")]
 mod python;
+#[cfg(feature = "program")]
+mod review;
 pub mod road;
 pub mod ros;
 pub mod scene;

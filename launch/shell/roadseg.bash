@@ -34,6 +34,9 @@ _roadseg() {
             roadseg,help)
                 cmd="roadseg__subcmd__help"
                 ;;
+            roadseg,review)
+                cmd="roadseg__subcmd__review"
+                ;;
             roadseg,run)
                 cmd="roadseg__subcmd__run"
                 ;;
@@ -55,6 +58,9 @@ _roadseg() {
             roadseg__subcmd__help,help)
                 cmd="roadseg__subcmd__help__subcmd__help"
                 ;;
+            roadseg__subcmd__help,review)
+                cmd="roadseg__subcmd__help__subcmd__review"
+                ;;
             roadseg__subcmd__help,run)
                 cmd="roadseg__subcmd__help__subcmd__run"
                 ;;
@@ -65,7 +71,7 @@ _roadseg() {
 
     case "${cmd}" in
         roadseg)
-            opts="-v -h -V --verbose --help --version run eval fit bench calibrate cameras help"
+            opts="-v -h -V --verbose --help --version run review eval fit bench calibrate cameras help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -241,7 +247,7 @@ _roadseg() {
             return 0
             ;;
         roadseg__subcmd__eval)
-            opts="-v -h --stills --json --worst --worst-count --overwrite --config --model --fps --calibration --camera --lens --calibration-size --fov --road-value --vehicle-value --ignore-value --verbose --help"
+            opts="-v -h --stills --json --worst --worst-count --overwrite --config --model --fps --calibration --camera --lens --calibration-size --fov --road-value --vehicle-value --ignore-value --road-class --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -299,6 +305,10 @@ _roadseg() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --road-class)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -307,7 +317,7 @@ _roadseg() {
             return 0
             ;;
         roadseg__subcmd__fit)
-            opts="-v -h --out --from-scratch --steps --seed --overwrite --config --model --fps --calibration --camera --lens --calibration-size --fov --road-value --vehicle-value --ignore-value --verbose --help"
+            opts="-v -h --out --from-scratch --further --steps --seed --overwrite --config --model --fps --calibration --camera --lens --calibration-size --fov --road-value --vehicle-value --ignore-value --road-class --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -369,6 +379,10 @@ _roadseg() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --road-class)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -377,7 +391,7 @@ _roadseg() {
             return 0
             ;;
         roadseg__subcmd__help)
-            opts="run eval fit bench calibrate cameras help"
+            opts="run review eval fit bench calibrate cameras help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -474,6 +488,20 @@ _roadseg() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        roadseg__subcmd__help__subcmd__review)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         roadseg__subcmd__help__subcmd__run)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
@@ -488,8 +516,78 @@ _roadseg() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        roadseg__subcmd__review)
+            opts="-v -h --out --drafts --overwrite --topic --track --start --every --config --model --fps --calibration --camera --lens --calibration-size --fov --verbose --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --out)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --drafts)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --topic)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --track)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --start)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --every)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --model)
+                    COMPREPLY=($(compgen -W "full stanley" -- "${cur}"))
+                    return 0
+                    ;;
+                --fps)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --calibration)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --camera)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --lens)
+                    COMPREPLY=($(compgen -W "pinhole fisheye" -- "${cur}"))
+                    return 0
+                    ;;
+                --calibration-size)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --fov)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         roadseg__subcmd__run)
-            opts="-v -h --stills --realtime --replay --frames --size --format --upside-down --list-inputs --topic --track --config --model --fps --calibration --camera --lens --calibration-size --fov --masks --probability --report --overlay --record --mcap --ros2 --view --summary --overwrite --verbose --help"
+            opts="-v -h --stills --realtime --replay --frames --size --format --upside-down --list-inputs --topic --track --start --every --config --model --fps --calibration --camera --lens --calibration-size --fov --masks --probability --report --overlay --record --mcap --ros2 --view --summary --overwrite --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -512,6 +610,14 @@ _roadseg() {
                     return 0
                     ;;
                 --track)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --start)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --every)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

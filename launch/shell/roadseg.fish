@@ -28,6 +28,7 @@ complete -c roadseg -n "__fish_roadseg_needs_command" -s v -l verbose -d 'Say mo
 complete -c roadseg -n "__fish_roadseg_needs_command" -s h -l help -d 'Print help'
 complete -c roadseg -n "__fish_roadseg_needs_command" -s V -l version -d 'Print version'
 complete -c roadseg -n "__fish_roadseg_needs_command" -f -a "run" -d 'Find the road in the frames of a camera, a video, images, a ROS 2 topic or bag, or the demo'
+complete -c roadseg -n "__fish_roadseg_needs_command" -f -a "review" -d 'Replay recordings, show their worst moments on one page, and pick frames to label'
 complete -c roadseg -n "__fish_roadseg_needs_command" -f -a "eval" -d 'Score the model on labelled frames'
 complete -c roadseg -n "__fish_roadseg_needs_command" -f -a "fit" -d 'Adapt the model to your camera and terrain from a few labelled frames, or fit it from nothing'
 complete -c roadseg -n "__fish_roadseg_needs_command" -f -a "bench" -d 'Measure latency from each frame\'s due time to its publication, on a fixed schedule'
@@ -39,6 +40,8 @@ complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l size -d 'Size of
 complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l format -d 'Format of a camera\'s frames or of a pipe\'s raw frames: yuyv, nv12, mjpeg, yuv420, yuv422, uyvy, rgb, bgr, grey' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l topic -d 'The image topic of a bag that has several' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l track -d 'The video track of a file or stream that has several, counted from 0 [default: the first]' -r
+complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l start -d 'Begin this long after a recording\'s first frame. Frames keep their numbers and stamps' -r
+complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l every -d 'Take only every Nth frame of a recording' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l config -d 'Settings file (TOML); flags override it' -r -F
 complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l model -d 'The road model' -r -f -a "full\t'A small network vouches for the road, and online mixtures learn from it'
 stanley\t'The 2005 method: whatever has the colour of the patch ahead'"
@@ -66,6 +69,25 @@ complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l ros2 -d 'Publish
 complete -c roadseg -n "__fish_roadseg_using_subcommand run" -l overwrite -d 'Replace the outputs of an earlier run'
 complete -c roadseg -n "__fish_roadseg_using_subcommand run" -s v -l verbose -d 'Say more on standard error; twice, also the time of each stage of each frame'
 complete -c roadseg -n "__fish_roadseg_using_subcommand run" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c roadseg -n "__fish_roadseg_using_subcommand review" -l out -d 'The folder for index.html and the drafts' -r -F
+complete -c roadseg -n "__fish_roadseg_using_subcommand review" -l drafts -d 'How many frames to save with a first draft of their labels, for LabelMe' -r
+complete -c roadseg -n "__fish_roadseg_using_subcommand review" -l topic -d 'The image topic of a bag that has several' -r
+complete -c roadseg -n "__fish_roadseg_using_subcommand review" -l track -d 'The video track of a file or stream that has several, counted from 0 [default: the first]' -r
+complete -c roadseg -n "__fish_roadseg_using_subcommand review" -l start -d 'Begin this long after a recording\'s first frame. Frames keep their numbers and stamps' -r
+complete -c roadseg -n "__fish_roadseg_using_subcommand review" -l every -d 'Take only every Nth frame of a recording' -r
+complete -c roadseg -n "__fish_roadseg_using_subcommand review" -l config -d 'Settings file (TOML); flags override it' -r -F
+complete -c roadseg -n "__fish_roadseg_using_subcommand review" -l model -d 'The road model' -r -f -a "full\t'A small network vouches for the road, and online mixtures learn from it'
+stanley\t'The 2005 method: whatever has the colour of the patch ahead'"
+complete -c roadseg -n "__fish_roadseg_using_subcommand review" -l fps -d 'Frames per second to ask of a camera, or to assume of a source that has no rate [default: 30]' -r
+complete -c roadseg -n "__fish_roadseg_using_subcommand review" -l calibration -d 'Camera file: ROS, OpenCV, Kalibr or KITTI. With a [mount] in the settings, it gives metres' -r -F
+complete -c roadseg -n "__fish_roadseg_using_subcommand review" -l camera -d 'Which camera, where the file holds several' -r
+complete -c roadseg -n "__fish_roadseg_using_subcommand review" -l lens -d 'The lens model, where the file does not say' -r -f -a "pinhole\t'Radial and tangential distortion: `plumb_bob`, `rational_polynomial` or `radtan`'
+fisheye\t'The equidistant model of OpenCV\'s fisheye module'"
+complete -c roadseg -n "__fish_roadseg_using_subcommand review" -l calibration-size -d 'The size that it was calibrated at, where the file does not say' -r
+complete -c roadseg -n "__fish_roadseg_using_subcommand review" -l fov -d 'Instead of a file, the horizontal field of view' -r
+complete -c roadseg -n "__fish_roadseg_using_subcommand review" -l overwrite -d 'Replace an earlier page. Earlier drafts always stay'
+complete -c roadseg -n "__fish_roadseg_using_subcommand review" -s v -l verbose -d 'Say more on standard error; twice, also the time of each stage of each frame'
+complete -c roadseg -n "__fish_roadseg_using_subcommand review" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c roadseg -n "__fish_roadseg_using_subcommand eval" -l worst -d 'Folder for pictures of each set\'s worst frames: missed road is blue, false road red' -r -F
 complete -c roadseg -n "__fish_roadseg_using_subcommand eval" -l worst-count -d 'How many of the worst frames to keep for each set' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand eval" -l config -d 'Settings file (TOML); flags override it' -r -F
@@ -81,13 +103,14 @@ complete -c roadseg -n "__fish_roadseg_using_subcommand eval" -l fov -d 'Instead
 complete -c roadseg -n "__fish_roadseg_using_subcommand eval" -l road-value -d 'The road\'s grey level, palette index or colour (128,64,128 or #804080), where labels are not 0/1 or 0/255. It may be given several times' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand eval" -l vehicle-value -d 'The same for people and vehicles, which it costs more to call road' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand eval" -l ignore-value -d 'The same for pixels that do not count' -r
+complete -c roadseg -n "__fish_roadseg_using_subcommand eval" -l road-class -d 'The road\'s class in LabelMe\'s or COCO\'s JSON, if it is not named road. It may be given several times' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand eval" -l stills -d 'Treat each frame as unrelated to the last'
 complete -c roadseg -n "__fish_roadseg_using_subcommand eval" -l json -d 'Print JSON instead of a table'
 complete -c roadseg -n "__fish_roadseg_using_subcommand eval" -l overwrite -d 'Replace the pictures of an earlier run'
 complete -c roadseg -n "__fish_roadseg_using_subcommand eval" -s v -l verbose -d 'Say more on standard error; twice, also the time of each stage of each frame'
 complete -c roadseg -n "__fish_roadseg_using_subcommand eval" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l out -d 'The settings file to write, with the weights in it' -r -F
-complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l steps -d 'From scratch, the steps of 32 examples. If it is stopped, the same command goes on from FILE.checkpoint' -r
+complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l steps -d 'From scratch or further, the steps of 32 examples. If it is stopped, the same command goes on from FILE.checkpoint' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l seed -d 'Seed for every random choice' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l config -d 'Settings file (TOML); flags override it' -r -F
 complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l model -d 'The road model' -r -f -a "full\t'A small network vouches for the road, and online mixtures learn from it'
@@ -102,7 +125,9 @@ complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l fov -d 'Instead 
 complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l road-value -d 'The road\'s grey level, palette index or colour (128,64,128 or #804080), where labels are not 0/1 or 0/255. It may be given several times' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l vehicle-value -d 'The same for people and vehicles, which it costs more to call road' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l ignore-value -d 'The same for pixels that do not count' -r
+complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l road-class -d 'The road\'s class in LabelMe\'s or COCO\'s JSON, if it is not named road. It may be given several times' -r
 complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l from-scratch -d 'Start from nothing, so that no shipped weight remains'
+complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l further -d 'Fit every weight further, from those in use, on thousands of frames. Their terms stay'
 complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -l overwrite -d 'Replace an existing file'
 complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -s v -l verbose -d 'Say more on standard error; twice, also the time of each stage of each frame'
 complete -c roadseg -n "__fish_roadseg_using_subcommand fit" -s h -l help -d 'Print help (see more with \'--help\')'
@@ -157,10 +182,11 @@ complete -c roadseg -n "__fish_roadseg_using_subcommand calibrate" -s v -l verbo
 complete -c roadseg -n "__fish_roadseg_using_subcommand calibrate" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c roadseg -n "__fish_roadseg_using_subcommand cameras" -s v -l verbose -d 'Say more on standard error; twice, also the time of each stage of each frame'
 complete -c roadseg -n "__fish_roadseg_using_subcommand cameras" -s h -l help -d 'Print help'
-complete -c roadseg -n "__fish_roadseg_using_subcommand help; and not __fish_seen_subcommand_from run eval fit bench calibrate cameras help" -f -a "run" -d 'Find the road in the frames of a camera, a video, images, a ROS 2 topic or bag, or the demo'
-complete -c roadseg -n "__fish_roadseg_using_subcommand help; and not __fish_seen_subcommand_from run eval fit bench calibrate cameras help" -f -a "eval" -d 'Score the model on labelled frames'
-complete -c roadseg -n "__fish_roadseg_using_subcommand help; and not __fish_seen_subcommand_from run eval fit bench calibrate cameras help" -f -a "fit" -d 'Adapt the model to your camera and terrain from a few labelled frames, or fit it from nothing'
-complete -c roadseg -n "__fish_roadseg_using_subcommand help; and not __fish_seen_subcommand_from run eval fit bench calibrate cameras help" -f -a "bench" -d 'Measure latency from each frame\'s due time to its publication, on a fixed schedule'
-complete -c roadseg -n "__fish_roadseg_using_subcommand help; and not __fish_seen_subcommand_from run eval fit bench calibrate cameras help" -f -a "calibrate" -d 'Calibrate a camera from a chessboard, or find its mount from straight driving'
-complete -c roadseg -n "__fish_roadseg_using_subcommand help; and not __fish_seen_subcommand_from run eval fit bench calibrate cameras help" -f -a "cameras" -d 'List the cameras, their stable paths and their modes'
-complete -c roadseg -n "__fish_roadseg_using_subcommand help; and not __fish_seen_subcommand_from run eval fit bench calibrate cameras help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c roadseg -n "__fish_roadseg_using_subcommand help; and not __fish_seen_subcommand_from run review eval fit bench calibrate cameras help" -f -a "run" -d 'Find the road in the frames of a camera, a video, images, a ROS 2 topic or bag, or the demo'
+complete -c roadseg -n "__fish_roadseg_using_subcommand help; and not __fish_seen_subcommand_from run review eval fit bench calibrate cameras help" -f -a "review" -d 'Replay recordings, show their worst moments on one page, and pick frames to label'
+complete -c roadseg -n "__fish_roadseg_using_subcommand help; and not __fish_seen_subcommand_from run review eval fit bench calibrate cameras help" -f -a "eval" -d 'Score the model on labelled frames'
+complete -c roadseg -n "__fish_roadseg_using_subcommand help; and not __fish_seen_subcommand_from run review eval fit bench calibrate cameras help" -f -a "fit" -d 'Adapt the model to your camera and terrain from a few labelled frames, or fit it from nothing'
+complete -c roadseg -n "__fish_roadseg_using_subcommand help; and not __fish_seen_subcommand_from run review eval fit bench calibrate cameras help" -f -a "bench" -d 'Measure latency from each frame\'s due time to its publication, on a fixed schedule'
+complete -c roadseg -n "__fish_roadseg_using_subcommand help; and not __fish_seen_subcommand_from run review eval fit bench calibrate cameras help" -f -a "calibrate" -d 'Calibrate a camera from a chessboard, or find its mount from straight driving'
+complete -c roadseg -n "__fish_roadseg_using_subcommand help; and not __fish_seen_subcommand_from run review eval fit bench calibrate cameras help" -f -a "cameras" -d 'List the cameras, their stable paths and their modes'
+complete -c roadseg -n "__fish_roadseg_using_subcommand help; and not __fish_seen_subcommand_from run review eval fit bench calibrate cameras help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'

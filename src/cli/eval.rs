@@ -21,7 +21,7 @@ Examples:
   roadseg eval drive --fps 15 --json"
 )]
 pub(super) struct EvalArgs {
-    /// Folders that each hold frames/ and labels/
+    /// Folders that each hold frames/ and labels/, or pictures with LabelMe's or COCO's JSON
     #[arg(value_name = "SET", required = true)]
     sets: Vec<PathBuf>,
     /// Treat each frame as unrelated to the last

@@ -23,7 +23,7 @@ const CHECKPOINT_STEPS: usize = 250;
   roadseg fit --from-scratch farm forest --out mine.toml
   roadseg run drive.mp4 --config mine.toml --masks masks")]
 pub(super) struct FitArgs {
-    /// Folders that each hold frames/ and labels/. Ten frames will do; from scratch, none means rendered scenes alone
+    /// Folders that each hold frames/ and labels/, or pictures with LabelMe's or COCO's JSON. Ten frames will do; from scratch, none means rendered scenes alone
     #[arg(value_name = "SET", required_unless_present = "from_scratch")]
     sets: Vec<PathBuf>,
     /// The settings file to write, with the weights in it

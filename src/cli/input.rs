@@ -14,7 +14,7 @@ use crate::source::{
     Camera, Capture, Demo, Images, Pipe, RawLayout, Reopening, Rtsp, Source, SourceFormat, SourceSettings, Video,
     VideoOptions, redact_address,
 };
-use crate::{Error, Result};
+use crate::{Error, GuidedModel, Result};
 
 const USUAL_WORLD: u64 = 1;
 const STANDARD_INPUT: &str = "/dev/stdin";
@@ -109,6 +109,15 @@ impl Input {
     /// Whether its frames are ROS messages, which may come with their camera.
     pub fn is_ros(&self) -> bool {
         matches!(self, Self::Bag(_) | Self::Topic(_))
+    }
+
+    /// It refuses a mount for which no camera can come.
+    pub fn model_for(&self, settings: &Settings) -> Result<GuidedModel> {
+        let model = GuidedModel::new(settings)?;
+        if model.awaits_camera() && !self.brings_camera(settings) {
+            settings.mounted_model()?;
+        }
+        Ok(model)
     }
 
     /// Whether its frames may come with their camera: those of ROS, and of a recording of those.

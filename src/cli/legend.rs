@@ -21,6 +21,9 @@ pub(super) struct LegendArgs {
     /// The same for pixels that do not count
     #[arg(long, value_name = "VALUE")]
     ignore_value: Vec<LabelValue>,
+    /// The road's class in LabelMe's or COCO's JSON, if it is not named road. It may be given several times
+    #[arg(long, value_name = "NAME")]
+    road_class: Vec<String>,
 }
 
 impl LegendArgs {
@@ -31,7 +34,7 @@ impl LegendArgs {
             ignored: self.ignore_value.clone(),
         };
         let open = |folder: &PathBuf| {
-            let mut set = LabelledSet::open(folder)?;
+            let mut set = LabelledSet::open_with_classes(folder, &self.road_class)?;
             (set.legend, set.upside_down) = (legend.clone(), source.upside_down);
             Ok(set)
         };

@@ -13,6 +13,7 @@ mod frames;
 mod input;
 mod legend;
 mod outputs;
+mod review;
 #[cfg_attr(not(feature = "ros2"), path = "ros/absent.rs")]
 mod ros;
 mod run;
@@ -21,6 +22,7 @@ mod sinks;
 mod stage_timer;
 mod terminal;
 
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -29,10 +31,12 @@ use clap::{Args, Parser, Subcommand};
 pub use footage::hold_frames;
 pub use stage_timer::StageTimer;
 
+use crate::error::check_range;
 use crate::frame::Size;
 use crate::geometry::LensKind;
 use crate::road::ModelKind;
 use crate::settings::{Settings, within};
+use crate::source::{Excerpt, Source};
 use crate::{Error, Result};
 use ros::Ros;
 
@@ -54,6 +58,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Run(run::RunArgs),
+    Review(review::ReviewArgs),
     Eval(eval::EvalArgs),
     Fit(fit::FitArgs),
     Bench(bench::BenchArgs),
@@ -137,6 +142,31 @@ impl StreamArgs {
     }
 }
 
+/// The flags that choose a part of a recording.
+#[derive(Args)]
+struct ExcerptArgs {
+    /// Begin this long after a recording's first frame. Frames keep their numbers and stamps
+    #[arg(long, value_name = "SECONDS")]
+    start: Option<f64>,
+    /// Take only every Nth frame of a recording
+    #[arg(long, value_name = "N")]
+    every: Option<NonZeroU32>,
+}
+
+impl ExcerptArgs {
+    fn cut(&self, source: Box<dyn Source>) -> Result<Box<dyn Source>> {
+        let (start_s, every) = (self.start.unwrap_or(0.0), self.every.unwrap_or(NonZeroU32::MIN));
+        check_range("--start", start_s, 0.0..=1e7).and(check_range("--every", every.get(), 1..=1_000_000))?;
+        match (self.start, self.every) {
+            (None, None) => Ok(source),
+            _ if source.info().live => {
+                Err(Error::Usage("--start and --every apply to recordings; a pipe is one with --replay".into()))
+            }
+            _ => Ok(Box::new(Excerpt::new(source, start_s, every))),
+        }
+    }
+}
+
 /// The exit statuses.
 #[derive(Clone, Copy)]
 enum Exit {
@@ -159,6 +189,7 @@ pub fn main() -> ExitCode {
         #[cfg(feature = "opencv")]
         Command::Calibrate(arguments) => calibrate::run(&arguments),
         Command::Cameras => cameras::run(),
+        Command::Review(arguments) => review::run(&arguments),
         Command::Eval(arguments) => eval::run(&arguments),
         Command::Fit(arguments) => fit::run(&arguments),
         Command::Bench(arguments) => bench::run(&arguments, &stages.unwrap_or_default()),

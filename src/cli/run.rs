@@ -2,6 +2,8 @@
 
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 use clap::Args;
 use tracing::{info, warn};
@@ -10,13 +12,13 @@ use super::input::{Input, Pace};
 use super::ros::Ros;
 use super::service::Service;
 use super::sinks::OutputArgs;
-use super::{Exit, SettingsArgs, StreamArgs, closing, terminal};
+use super::{ExcerptArgs, Exit, SettingsArgs, StreamArgs, closing, terminal};
 use crate::frame::{FrameBuffer, Size};
 use crate::image_file::read_image;
 use crate::pipeline::{Node, NodeOptions};
 use crate::settings::Settings;
 use crate::source::{Looped, Paced, Source, SourceFormat};
-use crate::{Error, GuidedModel, Result, web};
+use crate::{Error, Result, web};
 
 /// Find the road in the frames of a camera, a video, images, a ROS 2 topic or bag, or the demo
 #[derive(Args)]
@@ -61,6 +63,8 @@ pub(super) struct RunArgs {
     list_inputs: bool,
     #[command(flatten)]
     stream: StreamArgs,
+    #[command(flatten)]
+    excerpt: ExcerptArgs,
     #[command(flatten)]
     settings: SettingsArgs,
     #[command(flatten)]
@@ -127,11 +131,7 @@ pub(super) fn run(arguments: &RunArgs, ros_words: &[String]) -> Result<Exit> {
     if arguments.list_inputs {
         return list(files_read);
     }
-    let mut model = GuidedModel::new(&settings)?;
-    if model.awaits_camera() && !input.brings_camera(&settings) {
-        // This refuses the mount.
-        settings.mounted_model()?;
-    }
+    let mut model = input.model_for(&settings)?;
     model.stills = arguments.stills;
     arguments.check_flags(&input)?;
     let outputs = arguments.outputs.claim(&input, files_read)?;
@@ -146,6 +146,7 @@ pub(super) fn run(arguments: &RunArgs, ros_words: &[String]) -> Result<Exit> {
         }
         _ => input.open_on(&mut ros, &settings, arguments.pace())?,
     };
+    source = arguments.excerpt.cut(source)?;
     let is_recording = !source.info().live;
     if arguments.pace() == Pace::Realtime && is_recording {
         source = Box::new(Paced::new(source).up_to(arguments.frames));
@@ -162,20 +163,27 @@ pub(super) fn run(arguments: &RunArgs, ros_words: &[String]) -> Result<Exit> {
         () => {}
     }
     arguments.outputs.check_ros(&settings, &ros, model.mount())?;
-    let viewer = arguments.outputs.view.map(|address| web::serve(address, input.name(&arguments.source), &settings));
-    let mut sinks = viewer.transpose()?.unwrap_or_default();
+    let serve =
+        |address| web::serve(address, input.name(&arguments.source), &settings, model.mount().is_some(), is_recording);
+    let viewer = arguments.outputs.view.map(serve).transpose()?;
+    let view_stays = arguments.outputs.is_only_viewed() && arguments.frames.is_none() && is_recording;
+    if viewer.is_some() && !view_stays && !info.live {
+        info!("the view ends with the run, which goes as fast as it can; to watch and set up, give --view alone");
+    }
+    let mut sinks = viewer.as_ref().map(web::Viewer::sinks).unwrap_or_default();
     sinks.extend(arguments.outputs.open(info, &settings, &ros, model.mount(), &outputs.earlier)?);
     let saves_nothing = sinks.is_empty() && arguments.outputs.summary.is_none();
     if is_recording {
         ros.await_discovery();
     }
 
+    let stop = terminal::stop_on_signals();
     let options = NodeOptions {
         frame_limit: arguments.frames,
         upside_down: settings.source.upside_down,
         live: settings.live,
         has_mount: model.mount().is_some(),
-        stop: terminal::stop_on_signals(),
+        stop: stop.clone(),
     };
     let bar = terminal::progress_bar(info.frames.into_iter().chain(arguments.frames).min(), "frames");
     let mut service = Service::default();
@@ -193,6 +201,7 @@ pub(super) fn run(arguments: &RunArgs, ros_words: &[String]) -> Result<Exit> {
         return Err(Error::input(&arguments.source, "none of its frames could be read"));
     }
     info!("{}", closing::line(&summary));
+    closing::warning(&summary).inspect(|warning| warn!("{warning}"));
     if summary.frames == 0 && outputs.earlier.is_in_place() {
         warn!("no frame got a mask, so the earlier outputs are kept");
     } else {
@@ -202,6 +211,13 @@ pub(super) fn run(arguments: &RunArgs, ros_words: &[String]) -> Result<Exit> {
     }
     if saves_nothing {
         info!("nothing was saved; ask for --masks, --report or --overlay");
+    }
+    viewer.iter().filter(|_| !stop.load(Relaxed)).for_each(web::Viewer::end);
+    if view_stays && !stop.load(Relaxed) {
+        info!("the recording has ended; the view stays until you stop it with Ctrl-C");
+        while !stop.load(Relaxed) {
+            std::thread::sleep(Duration::from_millis(50));
+        }
     }
     Ok(match () {
         () if summary.failed_sinks > 0 => Exit::Failed,

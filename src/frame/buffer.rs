@@ -11,6 +11,8 @@ pub struct FrameBuffer {
     format: PixelFormat,
     size: Size,
     bytes: AVec<u8>,
+    /// The picture's own size, where it was decoded at a fraction of that. Only the model may then read it.
+    pub(crate) shrunk_from: Option<Size>,
     /// See [`Frame::stamp`].
     pub stamp: Stamp,
     /// See [`Frame::colour`].
@@ -25,7 +27,7 @@ impl FrameBuffer {
     /// Takes a new layout, upright, square and in the format's usual colours, and returns the bytes to fill.
     /// They keep their values if the layout is the same.
     pub fn reshape(&mut self, format: PixelFormat, size: Size) -> &mut [u8] {
-        (self.format, self.size) = (format, size);
+        (self.format, self.size, self.shrunk_from) = (format, size, None);
         (self.colour, self.orientation) = (format.usual_colour(), Orientation::UPRIGHT);
         self.pixel_aspect = PixelAspect::SQUARE;
         let length = format.packed_bytes(size);
@@ -49,7 +51,7 @@ impl FrameBuffer {
             }
         }
         (self.stamp, self.colour, self.orientation) = (frame.stamp, frame.colour, frame.orientation);
-        self.pixel_aspect = frame.pixel_aspect;
+        (self.pixel_aspect, self.shrunk_from) = (frame.pixel_aspect, frame.shrunk_from);
     }
 
     /// Becomes the upright picture of `rgb`, which must be RGB.
@@ -99,7 +101,8 @@ impl FrameBuffer {
     /// The picture, borrowed.
     pub fn frame(&self) -> Frame<'_> {
         let frame = Frame::packed(self.format, self.size, &self.bytes, self.stamp).expect("sized by reshape");
-        Frame { colour: self.colour, orientation: self.orientation, pixel_aspect: self.pixel_aspect, ..frame }
+        let Self { colour, orientation, pixel_aspect, shrunk_from, .. } = *self;
+        Frame { shrunk_from, colour, orientation, pixel_aspect, ..frame }
     }
 }
 
@@ -110,6 +113,7 @@ impl Default for FrameBuffer {
             format,
             size,
             bytes: avec![0; PixelFormat::packed_bytes(format, size) + SLACK_BYTES],
+            shrunk_from: None,
             stamp: Stamp::default(),
             colour: format.usual_colour(),
             orientation: Orientation::UPRIGHT,

@@ -36,6 +36,8 @@ pub struct Plane<'a> {
 pub struct Frame<'a> {
     format: PixelFormat,
     size: Size,
+    /// The picture's own size, where it was decoded at a fraction of that.
+    shrunk_from: Option<Size>,
     planes: [Plane<'a>; 3],
     /// When the picture was taken. The model forgets by these stamps.
     pub stamp: Stamp,
@@ -71,6 +73,7 @@ impl<'a> Frame<'a> {
         Ok(Self {
             format,
             size,
+            shrunk_from: None,
             planes: checked,
             stamp,
             colour: format.usual_colour(),
@@ -119,7 +122,7 @@ impl<'a> Frame<'a> {
 
     /// The size of the upright picture, and so of its mask.
     pub fn size(&self) -> Size {
-        self.orientation.turn(self.size)
+        self.orientation.turn(self.shrunk_from.unwrap_or(self.size))
     }
 
     /// The upright picture's size, and the shape of its pixels.

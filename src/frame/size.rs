@@ -51,6 +51,13 @@ impl Size {
     pub const fn area(self) -> usize {
         self.width * self.height
     }
+
+    /// The same shape, shrunk if need be so that no side is longer than `longest`.
+    pub fn within(self, longest: usize) -> Self {
+        let side =
+            |pixels: usize| (pixels * longest / self.width().max(self.height()).max(longest)).max(Self::MIN_SIDE);
+        Self::fixed(side(self.width()), side(self.height()))
+    }
 }
 
 impl Default for Size {

@@ -15,6 +15,8 @@ pub(crate) const FINE: Size = Size::fixed(2 * COLUMNS, 2 * ROWS);
 pub(crate) const COLUMNS: usize = GRID.width();
 pub(crate) const ROWS: usize = GRID.height();
 pub(crate) const CELLS: usize = GRID.area();
+/// Burnt-in text lies within this many rows of the lower edge.
+pub(crate) const TEXT_ROWS: usize = ROWS / 6;
 
 /// A set of cells of the [`GRID`], one bit each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -115,7 +117,8 @@ impl CellSet {
     /// Writes `value` to the set's cells of `plane`.
     #[simd]
     pub(crate) fn fill<S: Simd>(&self, simd: S, plane: &mut [f32], value: f32) {
-        for at in (0..CELLS).step_by(LANES) {
+        let rows = self.bounds().1;
+        for at in (rows.start * COLUMNS..rows.end * COLUMNS).step_by(LANES) {
             store(self.lanes(simd, at).select(splat(simd, value), load(simd, plane, at)), plane, at);
         }
     }
@@ -131,6 +134,12 @@ impl CellSet {
     /// The cells whose neighbours on the grid are all in the set.
     pub(crate) fn eroded(&self) -> Self {
         !(!*self).dilated()
+    }
+
+    /// With every cell that is below one of its own in row `first` or lower.
+    pub(crate) fn filled_down(mut self, first: usize) -> Self {
+        (first + 1..ROWS).for_each(|row| self.0[row] |= self.0[row - 1]);
+        self
     }
 
     /// The gaps under the set: cells with some of it within `rise` rows above, and within `reach` columns on both sides.

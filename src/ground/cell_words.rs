@@ -6,7 +6,7 @@ use nalgebra::Matrix3;
 
 use super::Sighting;
 use super::projector::Projector;
-use crate::grid::cells::{CELLS, COLUMNS, CellSet, ROWS};
+use crate::grid::cells::{CELLS, COLUMNS, CellSet, ROWS, TEXT_ROWS};
 use crate::vector::{LANES, Lanes, load, neighbours, rows_around, splat};
 
 /// A look is log luma and log(R/B), in seven bits each.
@@ -127,7 +127,9 @@ pub(super) fn pack<S: Simd>(
     let road = *seen.road & !arches;
     let (obstacles, zero, none) = (seen.obstacles.dilated() | arches, splat(simd, 0.0), i32x16::splat(simd, 0));
     // The mask gives the vehicle a wide berth, which is no edge of the road.
-    let hidden = seen.own_vehicle.dilated().dilated() | (slivers(&road) & !obstacles);
+    let vehicle = seen.own_vehicle.dilated().dilated();
+    // The view begins beyond burnt-in text. If it began below that, it would also end there.
+    let hidden = vehicle | ((vehicle.filled_down(ROWS - TEXT_ROWS) | slivers(&road)) & !obstacles);
     let (words, amid_road) = (&mut words[..CELLS], (road | hidden).eroded().eroded());
 
     let mut runs = [splat(simd, ROWS as f32); COLUMNS / LANES];

@@ -41,6 +41,17 @@ impl Strip for Corridor {
     }
 }
 
+const ALL_ROAD: [u8; LANES] = [Verdict::Road as u8; LANES];
+
+#[inline(always)]
+fn cell_of(verdict: Verdict) -> Cell {
+    match verdict {
+        Verdict::Unknown | Verdict::Behind => Cell::Unknown,
+        Verdict::Road | Verdict::RememberedRoad => Cell::Drivable,
+        Verdict::Edge | Verdict::Obstacle | Verdict::Remembered => Cell::NotDrivable,
+    }
+}
+
 pub(super) struct Survey {
     extent: Extent,
     /// The ranges at which each ray is looked at.
@@ -66,12 +77,12 @@ impl Survey {
             let left = Lanes::splat(simd, first.y + (y as f32 + 0.5) * cell_m);
             for (block, cells) in row.chunks_mut(LANES).enumerate() {
                 let ahead = (lanes + (block * LANES) as f32).mul_add(cell_m, first.x);
-                for (cell, verdict) in cells.iter_mut().zip(verdicts.at(ahead, left)) {
-                    *cell = match verdict {
-                        Verdict::Unknown | Verdict::Behind => Cell::Unknown,
-                        Verdict::Road | Verdict::RememberedRoad => Cell::Drivable,
-                        Verdict::Edge | Verdict::Obstacle | Verdict::Remembered => Cell::NotDrivable,
-                    };
+                let bytes = verdicts.bytes_at(ahead, left);
+                // Most blocks are of one kind.
+                if bytes == [bytes[0]; LANES] {
+                    cells.fill(cell_of(bytes[0].into()));
+                } else {
+                    cells.iter_mut().zip(bytes).for_each(|(cell, byte)| *cell = cell_of(byte.into()));
                 }
             }
         }
@@ -87,7 +98,14 @@ impl Survey {
             *ray = Ray { bearing_rad: ray.bearing_rad, ..Ray::default() };
             for ranges in self.ranges_m.chunks_exact(LANES).take_while(|ranges| ranges[0] < side_m.abs()) {
                 let lanes = load(simd, ranges, 0);
-                for (&range_m, verdict) in ranges.iter().zip(verdicts.at(lanes * cos, lanes * sin)) {
+                let bytes = verdicts.bytes_at(lanes * cos, lanes * sin);
+                if bytes == ALL_ROAD && ray.reach == Reach::EndOfView {
+                    ray.range_m = ranges[LANES - 1];
+                    continue;
+                } else if bytes == [Verdict::Unknown as u8; LANES] && ray.reach == Reach::Unseen {
+                    continue;
+                }
+                for (&range_m, verdict) in ranges.iter().zip(bytes.map(Verdict::from)) {
                     match (verdict, ray.reach) {
                         (Verdict::Road, Reach::EndOfView) => ray.range_m = range_m,
                         (Verdict::Road, _) => {
@@ -141,8 +159,11 @@ impl Survey {
             let mut worst = None;
             for (block, in_view_from_m) in in_view_from_m[..blocks].iter_mut().enumerate() {
                 let lines = lanes + (block * LANES) as f32;
-                let across = verdicts.at(lines.mul_add(left.x, first.x), lines.mul_add(left.y, first.y));
-                for (verdict, from_m) in across.into_iter().zip(in_view_from_m) {
+                let across = verdicts.bytes_at(lines.mul_add(left.x, first.x), lines.mul_add(left.y, first.y));
+                if across == ALL_ROAD && lines_in_view == blocks * LANES {
+                    continue;
+                }
+                for (verdict, from_m) in across.map(Verdict::from).into_iter().zip(in_view_from_m) {
                     match (verdict, *from_m) {
                         (Verdict::Road, Some(_)) | (Verdict::Unknown | Verdict::RememberedRoad, None) => {}
                         (Verdict::Unknown | Verdict::RememberedRoad, Some(from_m)) if along_m < from_m + ragged_m => {}

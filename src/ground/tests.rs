@@ -21,6 +21,7 @@ struct Standing {
     picture: FrameBuffer,
     labels: GreyImage,
     odometry: Odometry,
+    own_vehicle: CellSet,
     rows: std::ops::Range<usize>,
 }
 
@@ -54,6 +55,7 @@ impl Standing {
             picture,
             labels,
             rows: BAND,
+            own_vehicle: CellSet::EMPTY,
             odometry: Odometry { speed_mps: Some(0.0), yaw_rate_dps: Some(0.0) },
         }
     }
@@ -79,7 +81,7 @@ impl Standing {
                        mask: &mask,
                        road: &road,
                        obstacles: &obstacles,
-                       own_vehicle: &CellSet::EMPTY,
+                       own_vehicle: &self.own_vehicle,
                        luma: &features.luma,
                        fine_luma: &features.fine_luma,
                        hue: &features.hue,
@@ -139,4 +141,10 @@ fn with_no_motion_known_no_doubt_is_excused_and_the_range_grows_slowly() {
     assert!(standing.see(CLEAR, 20).range_m > 30.0 && standing.see(DOUBTED, 1).range_m < 6.5);
     let grown = standing.see(CLEAR, 10);
     assert!((7.0..13.0).contains(&grown.range_m) && grown.limited_by == LimitedBy::Growth, "{grown:?}");
+}
+
+#[test]
+fn burnt_in_text_with_road_below_it_does_not_end_the_view() {
+    let mut standing = Standing { own_vehicle: CellSet::rectangle(10..118, 70..73), rows: 210..219, ..Standing::new() };
+    assert!(standing.see(DOUBTED, 1).range_m > 30.0);
 }

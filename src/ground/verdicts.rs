@@ -20,11 +20,12 @@ pub(super) enum Verdict {
     Remembered,
 }
 
-impl Verdict {
-    const ALL: [Self; 8] = {
+impl From<u8> for Verdict {
+    #[inline(always)]
+    fn from(byte: u8) -> Self {
         use Verdict::*;
-        [Unknown, RememberedRoad, Road, Behind, Edge, Obstacle, Remembered, Unknown]
-    };
+        [Unknown, RememberedRoad, Road, Behind, Edge, Obstacle, Remembered, Unknown][usize::from(byte & 7)]
+    }
 }
 
 /// A square of cells around the mapped ground. Its border is unknown, and stands for all that is beyond.
@@ -55,13 +56,7 @@ impl Verdicts {
             .store_slice(&mut self.cells[row * self.side + column..][..LANES]);
     }
 
-    /// At sixteen points that are so many metres from the camera's foot.
-    #[inline(always)]
-    pub fn at<S: Simd>(&self, ahead: Lanes<S>, left: Lanes<S>) -> [Verdict; LANES] {
-        self.bytes_at(ahead, left).map(|byte| Verdict::ALL[usize::from(byte & 7)])
-    }
-
-    /// The same, each as `u8`.
+    /// At sixteen points that are so many metres from the camera's foot, each as `u8`.
     #[inline(always)]
     pub fn bytes_at<S: Simd>(&self, ahead: Lanes<S>, left: Lanes<S>) -> [u8; LANES] {
         let mut place = [ahead; 2];

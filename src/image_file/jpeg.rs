@@ -52,6 +52,14 @@ pub(crate) fn without_padding(bytes: &[u8]) -> &[u8] {
     &unmarked[..unmarked.len() - zeros.saturating_sub(OWN_ZEROS)]
 }
 
+/// The size that an image's header gives.
+#[cfg(feature = "video")]
+pub(crate) fn jpeg_size(bytes: &[u8]) -> Option<crate::frame::Size> {
+    let mut decoder = JpegDecoder::new(ZCursor::new(bytes));
+    let (width, height) = decoder.decode_headers().ok().and(decoder.dimensions())?;
+    crate::frame::Size::new(width, height).ok()
+}
+
 /// The image with the end mark that it lacks; `None` if it is no JPEG, or has one. Some cameras leave it out.
 pub(super) fn with_end_mark(bytes: &[u8]) -> Option<Vec<u8>> {
     let lacks_it = bytes.starts_with(&JPEG_MAGIC) && !matches!(find_jpeg_end(bytes, 0), Jpeg::Whole(_));

@@ -24,10 +24,12 @@ pub(super) fn run(
     mut source: impl Source,
     mut inlet: Inlet<Captured>,
     options: &NodeOptions,
+    may_shrink: bool,
     shared: &Shared,
 ) -> Result<()> {
     let (mut frames, mut skipped, mut damage_logged_at) = (0, 0, None::<Instant>);
     while !shared.is_stopping() && options.frame_limit != Some(frames) {
+        source.allow_shrinking(may_shrink && shared.is_picture_unread.load(Relaxed));
         let slot = inlet.slot();
         (slot.capture.origin.captured_at, slot.capture.origin.telemetry) = Default::default();
         let reading = trace_span!("capture").in_scope(|| source.read(&mut slot.capture))?;

@@ -23,7 +23,7 @@ use std::time::Duration;
 pub use node::Node;
 pub use perception::Perception;
 pub use settings::LiveSettings;
-pub use summary::{Durations, Percentiles, Summary};
+pub use summary::{Durations, Percentiles, StateCounts, Summary};
 
 /// How often a waiting thread looks for a stop.
 const POLL_PERIOD: Duration = Duration::from_millis(50);
@@ -49,6 +49,8 @@ struct Shared {
     stopping: AtomicBool,
     /// The stop is so long ago that the sinks wait for the publisher no longer.
     past_grace: AtomicBool,
+    /// No sink has wanted the picture for a while.
+    is_picture_unread: AtomicBool,
     published: AtomicU64,
     stale_notices: AtomicU64,
     perception_turns: AtomicU64,

@@ -89,7 +89,8 @@ impl Node {
         }
         let (captured_inlet, captured_outlet) = handover(1, info.live);
         let (perceived_inlet, perceived_outlet) = handover(1, info.live);
-        let has_mount = options.has_mount;
+        // A replay must give the same masks whatever its outputs are.
+        let (has_mount, may_shrink) = (options.has_mount, info.live && perception.takes_shrunk_frames());
         node.spawn("publisher", Role::Core, move |shared| {
             Publisher::new(queues, timing_producer, has_mount, shared).run(perceived_outlet);
             Ok(())
@@ -97,7 +98,9 @@ impl Node {
         node.spawn("perception", Role::Core, move |shared| {
             perception::run(perception, captured_outlet, perceived_inlet, info.live, shared)
         })?;
-        node.spawn("capture", Role::Capture, move |shared| capture::run(source, captured_inlet, &options, shared))?;
+        node.spawn("capture", Role::Capture, move |shared| {
+            capture::run(source, captured_inlet, &options, may_shrink, shared)
+        })?;
         Ok(node)
     }
 

@@ -19,10 +19,20 @@ use crate::source::{Origin, Telemetry};
 pub trait Perception: Send {
     /// Writes the estimate for the next frame, over some earlier one. `telemetry` is what came with the frame.
     fn perceive(&mut self, frame: &Frame, telemetry: &Telemetry, estimate: &mut Estimate) -> Result<()>;
+
+    /// Whether it only passes its frames to the model, which can read them shrunk.
+    #[doc(hidden)]
+    fn takes_shrunk_frames(&self) -> bool {
+        false
+    }
 }
 
 /// Where the source has odometry, it learns only while moving forward, and its map moves by that.
 impl Perception for RoadModel {
+    fn takes_shrunk_frames(&self) -> bool {
+        true
+    }
+
     fn perceive(&mut self, frame: &Frame, telemetry: &Telemetry, estimate: &mut Estimate) -> Result<()> {
         let Telemetry { forward_speed_mps, yaw_rate_dps, switches, .. } = *telemetry;
         let guidance = Guidance { forward_speed_mps, yaw_rate_dps, lean: switches.lean, ..Guidance::default() };

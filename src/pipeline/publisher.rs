@@ -12,10 +12,13 @@ use super::Shared;
 use super::handover::{Inlet, Outlet};
 use super::perception::Perceived;
 use super::shared_pool::SharedPool;
-use super::summary::Timing;
+use super::summary::{StateCounts, Timing};
 use crate::frame::{FrameBuffer, Stamp};
 use crate::road::{Estimate, State};
 use crate::sink::{Needs, Publication, Status};
+
+/// A viewer asks for each picture anew, so pictures stay whole for this long after the last was wanted.
+const PICTURE_LINGER: Duration = Duration::from_secs(2);
 
 /// The way to one sink's worker.
 pub(super) struct SinkQueue {
@@ -46,7 +49,9 @@ pub(super) struct Publisher<'a> {
     estimates: SharedPool<Estimate>,
     pictures: SharedPool<FrameBuffer>,
     timings: HeapProd<Timing>,
+    states: StateCounts,
     has_mount: bool,
+    picture_wanted_at: Option<Instant>,
     shared: &'a Shared,
 }
 
@@ -54,7 +59,16 @@ impl<'a> Publisher<'a> {
     pub fn new(queues: Vec<SinkQueue>, timings: HeapProd<Timing>, has_mount: bool, shared: &'a Shared) -> Self {
         let held = |part| queues.iter().filter(|queue| queue.needs >= part).map(|queue| queue.inlet.buffers()).sum();
         let (estimates, pictures) = (SharedPool::new(held(Needs::Estimate)), SharedPool::new(held(Needs::Picture)));
-        Self { queues, estimates, pictures, timings, has_mount, shared }
+        Self {
+            queues,
+            estimates,
+            pictures,
+            timings,
+            states: StateCounts::default(),
+            has_mount,
+            picture_wanted_at: None,
+            shared,
+        }
     }
 
     pub fn run(mut self, mut outlet: Outlet<Perceived>) {
@@ -62,9 +76,7 @@ impl<'a> Publisher<'a> {
         let (mut last, mut last_at) = (Status::default(), Instant::now());
         let mut spoke_at = last_at;
         while let Ok(received) = outlet.receive(self.shared.patience().saturating_sub(spoke_at.elapsed())) {
-            for queue in &mut self.queues {
-                queue.is_wanted = queue.demand.as_ref().is_none_or(|demand| demand.load(Relaxed));
-            }
+            self.read_demands(received.as_ref().is_some_and(|result| result.picture.shrunk_from.is_some()));
             match received {
                 // The watchdog has spoken for the time since this frame came, so its mask is no longer news.
                 Some(result) if result.handed_over_at.is_some_and(|at| at.elapsed() > self.shared.patience()) => {
@@ -85,6 +97,18 @@ impl<'a> Publisher<'a> {
         }
     }
 
+    /// A sink that has just begun to want pictures waits for the first whole one.
+    fn read_demands(&mut self, is_shrunk: bool) {
+        for queue in &mut self.queues {
+            queue.is_wanted = queue.demand.as_ref().is_none_or(|demand| demand.load(Relaxed));
+            if queue.is_wanted && queue.needs == Needs::Picture {
+                (self.picture_wanted_at, queue.is_wanted) = (Some(Instant::now()), !is_shrunk);
+            }
+        }
+        let is_unread = self.picture_wanted_at.is_none_or(|at| at.elapsed() > PICTURE_LINGER);
+        self.shared.is_picture_unread.store(is_unread, Relaxed);
+    }
+
     fn publish(&mut self, result: &mut Perceived) -> Status {
         for slot in slots(&mut self.queues, Needs::Status) {
             slot.origin.copy_from(&result.origin);
@@ -96,7 +120,12 @@ impl<'a> Publisher<'a> {
         let status = self.send(Status { latency, ..result.status });
         self.shared.published.fetch_add(1, Relaxed);
         // A full ring loses a sample, and never a mask.
-        let _ = self.timings.try_push(Timing { waited: result.waited, segment: status.segment, latency });
+        let _ = self.timings.try_push(Timing {
+            waited: result.waited,
+            segment: status.segment,
+            latency,
+            states: self.states,
+        });
         status
     }
 
@@ -104,6 +133,7 @@ impl<'a> Publisher<'a> {
     fn send(&mut self, status: Status) -> Status {
         let (shared, clearance) = (self.shared, status.clearance.or(self.has_mount.then(Default::default)));
         let status = Status { clearance, dropped: shared.dropped(), damaged: shared.damaged.load(Relaxed), ..status };
+        self.states.count(&status);
         self.queues.iter_mut().filter(|queue| queue.is_wanted).for_each(|queue| queue.send(status, shared));
         status
     }

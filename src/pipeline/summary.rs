@@ -5,12 +5,17 @@ use std::time::Duration;
 use hdrhistogram::Histogram;
 use serde::Serialize;
 
+use crate::road::{Blindness, State};
+use crate::sink::Status;
+
 /// The times of one frame.
 #[derive(Clone, Copy)]
 pub(super) struct Timing {
     pub waited: Duration,
     pub segment: Duration,
     pub latency: Duration,
+    /// The counts up to this frame, so that a sample that is lost loses none.
+    pub states: StateCounts,
 }
 
 /// Durations of up to an hour, kept to three digits in constant memory.
@@ -49,11 +54,64 @@ impl Durations {
     }
 }
 
+/// How many frames were in each state, and how often the vehicle was told to stop.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct StateCounts {
+    /// Frames with road just ahead.
+    pub tracking: u64,
+    /// Frames with none.
+    pub blocked: u64,
+    /// Blind frames: the dark ones, the glared ones, and those with no detail.
+    pub blind: [u64; 3],
+    /// The times that the speed limit fell to 0 or, with no mount, that the state left `tracking`.
+    pub stops: u64,
+    could_go: bool,
+}
+
+impl StateCounts {
+    pub(crate) fn count(&mut self, status: &Status) {
+        match (status.state, status.blindness) {
+            (State::Tracking, _) => self.tracking += 1,
+            (State::Blocked, _) => self.blocked += 1,
+            (State::Blind, Some(Blindness::Dark)) => self.blind[0] += 1,
+            (State::Blind, Some(Blindness::Glared)) => self.blind[1] += 1,
+            (State::Blind, _) => self.blind[2] += 1,
+            (State::Stale, _) => {}
+        }
+        let can_go =
+            status.clearance.map_or(status.state == State::Tracking, |clearance| clearance.speed_limit_mps > 0.0);
+        self.stops += u64::from(std::mem::replace(&mut self.could_go, can_go) && !can_go);
+    }
+
+    /// All blind frames.
+    pub fn blind(&self) -> u64 {
+        self.blind.iter().sum()
+    }
+
+    /// If most frames were not `tracking`: the likely cause, and what to try.
+    pub fn advice(&self) -> Option<&'static str> {
+        let causes = [
+            (self.blind[0], "the picture is too dark; check the lens cap, the exposure and the lights"),
+            (self.blind[1], "the picture is glared; shorten the exposure, or shade the lens"),
+            (self.blind[2], "the picture shows no detail; check that the lens is clean, uncovered and in focus"),
+            (
+                self.blocked,
+                "no road was found just ahead. Unless it stood behind something, check that the camera is upright \
+                 (--upside-down) and sees the road, outline a bonnet with --view, or teach it with `roadseg review`",
+            ),
+        ];
+        let commonest = causes.into_iter().max_by_key(|(frames, _)| *frames);
+        commonest.filter(|_| self.blocked + self.blind() > self.tracking).map(|(_, advice)| advice)
+    }
+}
+
 /// The counts and timings of a run.
 #[derive(Clone, Debug, Default)]
 pub struct Summary {
     /// Masks published.
     pub frames: u64,
+    /// Their states.
+    pub states: StateCounts,
     /// Frames that got no mask because a newer one won.
     pub dropped: u64,
     /// Publications that a slow sink missed, added up over the sinks.
@@ -81,7 +139,8 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub(super) fn record(&mut self, Timing { waited, segment, latency }: Timing) {
+    pub(super) fn record(&mut self, Timing { waited, segment, latency, states }: Timing) {
+        self.states = states;
         self.latency.record(latency);
         self.waiting.record(waited);
         self.segmenting.record(segment);

@@ -12,6 +12,9 @@ use super::weights::Weights;
 use crate::grid::cells::CellSet;
 use crate::grid::features::Features;
 
+/// The mixtures could not make road of what the network gives this logit.
+const RULED_OUT_LOGIT: f32 = -5.0;
+
 pub(crate) struct Classifier {
     pub cues: Cues,
     mixture_cues: MixtureCues,
@@ -43,6 +46,10 @@ impl Classifier {
     /// Measures the rest of the cues. `appearance` has learned some road.
     pub fn compare<S: Simd>(&mut self, simd: S, features: &Features, appearance: &mut Appearance, trusted: &CellSet) {
         let _span = trace_span!("cues").entered();
+        if self.can_vouch {
+            let open_to_doubt = CellSet::above(simd, self.cues.plane(Cue::SeenRoad), RULED_OUT_LOGIT);
+            self.mixture_cues.first_row = open_to_doubt.bounds().1.start;
+        }
         self.mixture_cues.measure(simd, features, appearance, trusted, &mut self.cues);
         if let Some(network) = self.network.as_mut().filter(|_| !self.can_vouch) {
             network.run(simd, &mut self.cues);

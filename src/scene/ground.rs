@@ -4,6 +4,8 @@ use super::noise::{layered, noise};
 use super::{Rgb, Scene, lit, mix, ramp};
 
 const PAINT: Rgb = [222.0, 222.0, 214.0];
+const LANE_M: f32 = 3.3;
+const NARROWEST_LANE_M: f32 = 1.5;
 const KERB_M: f32 = 0.16;
 
 /// A kind of ground.
@@ -82,7 +84,14 @@ impl Scene {
         let line =
             |from_middle: f32| ramp(0.06 - from_middle.abs(), spot.pixel_wide_m) * (0.12 / spot.pixel_wide_m).min(1.0);
         let dash = ramp(1.5 - (spot.along.rem_euclid(9.0) - 4.5).abs(), spot.pixel_long_m);
-        mix(colour, PAINT, 0.85 * (dash * line(spot.across) + line(spot.across.abs() - spot.half_width + 0.3)))
+        let mut paint = dash * line(spot.across) + line(spot.across.abs() - spot.half_width + 0.3);
+        // A wide road has more lanes, and some of their lines are unbroken.
+        let lane = (spot.across / LANE_M).round();
+        if lane != 0.0 && self.half_width_m > lane.abs() * LANE_M + NARROWEST_LANE_M {
+            let is_unbroken = noise(7.0 * lane, self.texture_offset) > 0.0;
+            paint += line(spot.across - lane * LANE_M) * if is_unbroken { 1.0 } else { dash };
+        }
+        mix(colour, PAINT, 0.85 * paint.min(1.0))
     }
 
     fn roadside_at(&self, spot: Spot, outside: f32, softness: f32) -> Rgb {

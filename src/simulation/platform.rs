@@ -40,7 +40,7 @@ impl Platform {
                     reaction_time_s: 0.4,
                     top_speed_mps: 1.5,
                     turning_radius_m: Some(0.0),
-margin_m: Some(0.1),
+                    margin_m: Some(0.1),
                     ..usual
                 },
                 GroundSettings { cell_m: 0.05, length_m: 8.0, width_m: 5.0, ..GroundSettings::default() },

@@ -222,8 +222,11 @@ fn has_plain_edges(scene: &Scene) -> bool {
         Point2::new(red / green, blue / green).map(f32::ln)
     };
     let mut roads = std::iter::once(&scene.road).chain(scene.change.as_ref().map(|(_, surface)| surface));
-    let is_unlike_pavement = |road: &Surface| (road.colour[1] / scene.shoulder.1.colour[1]).ln().abs() > LEAST_PAVEMENT_STEP.ln();
-    roads.all(|road| (hue(road) - hue(&scene.verge)).norm() > LEAST_HUE_STEP && (scene.ragged_m > 0.0 || is_unlike_pavement(road)))
+    let is_unlike_pavement =
+        |road: &Surface| (road.colour[1] / scene.shoulder.1.colour[1]).ln().abs() > LEAST_PAVEMENT_STEP.ln();
+    roads.all(|road| {
+        (hue(road) - hue(&scene.verge)).norm() > LEAST_HUE_STEP && (scene.ragged_m > 0.0 || is_unlike_pavement(road))
+    })
 }
 
 fn paint(random: &mut Random) -> Rgb {

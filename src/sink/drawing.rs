@@ -19,7 +19,7 @@ const PATCH: [u8; 3] = [255, 214, 10];
 const OWN_VEHICLE: [u8; 3] = [200, 120, 255];
 
 #[derive(Default)]
-pub(super) struct Painter(UprightConverter);
+pub(crate) struct Painter(UprightConverter);
 
 impl Painter {
     /// The upright frame as RGB of `size`, with the mask, the patch, the path, the state and the latency. Stale is black.
@@ -66,7 +66,7 @@ fn annotate(pixels: &mut [u8], size: Size, publication: &Publication) -> opencv:
         }
         inset::draw(&mut canvas, ground)?;
     }
-    let (text, colour) = caption(&publication.status);
+    let (text, colour) = caption(&publication.status, publication.origin.number);
     label(&mut canvas, &text, Point::default(), 0, text_scale, colour).map(drop)
 }
 
@@ -80,8 +80,13 @@ fn outline(canvas: &mut Canvas, size: Size, cells: &CellSet, colour: [u8; 3]) ->
     })
 }
 
-fn caption(status: &Status) -> (String, [u8; 3]) {
-    let text = format!("{}   {:.1} ms", status.state, status.latency.as_secs_f64() * 1e3);
+fn caption(status: &Status, number: u64) -> (String, [u8; 3]) {
+    let text = format!(
+        "{}   {}   frame {number}   {:.1} ms",
+        status.state,
+        status.stamp.on_clock(),
+        status.latency.as_secs_f64() * 1e3
+    );
     match status.state {
         State::Stale => ("stale: no fresh frame".into(), [255, 110, 100]),
         State::Tracking => (text, [255; 3]),

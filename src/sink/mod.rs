@@ -1,7 +1,7 @@
 //! Where results go: one adapter per file, behind [`Sink`].
 
 #[cfg(all(feature = "video", feature = "drawing"))]
-mod drawing;
+pub(crate) mod drawing;
 #[cfg(feature = "video")]
 mod durable;
 #[cfg(feature = "video")]

@@ -44,13 +44,16 @@ pub(super) fn live_options() -> Dictionary<'static> {
 }
 
 impl Decoder {
-    pub fn open(mut context: Context, mode: DecodeMode) -> Result<Self, AvError> {
+    pub fn open(context: Context, mode: DecodeMode) -> Result<Self, AvError> {
+        Self::open_with(context, mode, size_limit())
+    }
+
+    pub fn open_with(mut context: Context, mode: DecodeMode, mut options: Dictionary) -> Result<Self, AvError> {
         let codec = decoder::find(context.id()).ok_or(AvError::DecoderNotFound)?;
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let decoder_log = (mode == DecodeMode::Threads && cores > 1).then(|| DecoderLog::watch(&mut context));
         let count = if decoder_log.is_some() { (cores + 1).min(MOST_THREADS) } else { 1 };
         context.set_threading(threading::Config { kind: threading::Type::Frame, ..threading::Config::count(count) });
-        let mut options = size_limit();
         // The JPEG decoder tells of damage in no other way.
         if mode == DecodeMode::Live && context.id() == ffmpeg_next::codec::Id::MJPEG {
             options.set("err_detect", "explode");

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use super::{Capture, FrameClock, Reading, Source, SourceInfo};
+use super::{Capture, FrameClock, Goal, Reading, Source, SourceInfo};
 use crate::Result;
 use crate::frame::{FrameBuffer, GreyImage, PixelFormat, Size, nearest_pixel};
 use crate::scene::Scene;
@@ -60,6 +60,10 @@ impl Source for Demo {
 
     fn skip(&mut self, span: Duration) -> u64 {
         self.clock.skip(span, self.frames)
+    }
+
+    fn approach(&mut self, goal: Goal) {
+        self.clock.approach(goal, self.frames);
     }
 
     fn read(&mut self, capture: &mut Capture) -> Result<Reading> {

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::{Capture, FrameClock, Reading, Source, SourceInfo};
+use super::{Capture, FrameClock, Goal, Reading, Source, SourceInfo};
 use crate::Result;
 use crate::image_file::read_image;
 
@@ -25,6 +25,10 @@ impl Source for Images {
 
     fn skip(&mut self, span: Duration) -> u64 {
         self.clock.skip(span, self.info().frames)
+    }
+
+    fn approach(&mut self, goal: Goal) {
+        self.clock.approach(goal, self.info().frames);
     }
 
     fn read(&mut self, capture: &mut Capture) -> Result<Reading> {

@@ -7,6 +7,7 @@ mod camera;
 #[cfg(feature = "video")]
 mod decoder;
 mod demo;
+mod excerpt;
 #[cfg(feature = "video")]
 mod freeze;
 mod images;
@@ -14,6 +15,8 @@ mod images;
 mod jpeg;
 #[cfg(feature = "video")]
 mod live;
+#[cfg(feature = "video")]
+mod lookahead;
 mod looped;
 mod paced;
 #[cfg(feature = "video")]
@@ -41,6 +44,7 @@ pub use camera::{BufferLayout, BufferUnpacker};
 #[cfg(feature = "camera")]
 pub use camera::{Camera, CameraListing, Mode, list_cameras};
 pub use demo::Demo;
+pub use excerpt::Excerpt;
 pub use images::Images;
 #[doc(hidden)]
 pub use looped::Looped;
@@ -79,6 +83,23 @@ pub trait Source: Send {
     fn skip(&mut self, _span: Duration) -> u64 {
         0
     }
+
+    /// Moves towards `goal` without reading pictures, as far as the format allows, and never past it. Later frames keep
+    /// their numbers and stamps. It is called only after a first frame.
+    fn approach(&mut self, _goal: Goal) {}
+
+    /// Tells a live source whether the model alone reads its pictures. It may then decode them at a fraction of their size.
+    #[doc(hidden)]
+    fn allow_shrinking(&mut self, _is_allowed: bool) {}
+}
+
+/// A place in a recording.
+#[derive(Clone, Copy, Debug)]
+pub enum Goal {
+    /// The frame of this number.
+    Frame(u64),
+    /// The first frame that is this long after the first of all.
+    Seconds(f64),
 }
 
 /// What the node needs to know of a source.
@@ -211,6 +232,14 @@ impl<S: Source + ?Sized> Source for Box<S> {
     fn skip(&mut self, span: Duration) -> u64 {
         (**self).skip(span)
     }
+
+    fn approach(&mut self, goal: Goal) {
+        (**self).approach(goal);
+    }
+
+    fn allow_shrinking(&mut self, is_allowed: bool) {
+        (**self).allow_shrinking(is_allowed);
+    }
 }
 
 /// Numbers and stamps the frames of a source that has no times of its own.
@@ -237,6 +266,18 @@ impl FrameClock {
         let skipped = self.info(frames).frames_within(span, self.next);
         self.next += skipped;
         skipped
+    }
+
+    /// The last frame that is not after `goal`.
+    fn number_of(&self, goal: Goal) -> u64 {
+        match goal {
+            Goal::Frame(number) => number,
+            Goal::Seconds(seconds) => (seconds * self.fps) as u64,
+        }
+    }
+
+    fn approach(&mut self, goal: Goal, frames: Option<u64>) {
+        self.next = self.number_of(goal).min(frames.unwrap_or(u64::MAX)).max(self.next);
     }
 
     fn mark(&mut self, capture: &mut Capture) -> Reading {

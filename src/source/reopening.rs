@@ -31,6 +31,10 @@ impl<S: Source> Source for Reopening<S> {
         self.source.info()
     }
 
+    fn allow_shrinking(&mut self, is_allowed: bool) {
+        self.source.allow_shrinking(is_allowed);
+    }
+
     fn read(&mut self, capture: &mut Capture) -> Result<Reading> {
         let cause = match self.source.read(capture) {
             Ok(Reading::End) => format!("{} has ended", self.name),

@@ -9,7 +9,8 @@ use ffmpeg_next::format::{self, context::Input};
 use ffmpeg_next::{Error as AvError, Packet, packet};
 
 use super::decoder::{DecodeMode, Decoder, orientation_of, size_limit};
-use super::{Capture, FrameClock, Reading, Source, SourceInfo, StampSource, Telemetry, track};
+use super::lookahead::{Lookahead, is_shown};
+use super::{Capture, FrameClock, Goal, Reading, Source, SourceInfo, StampSource, Telemetry, track};
 use crate::frame::{Orientation, PixelAspect, Size, Stamp};
 use crate::image_file::refuse_heic;
 use crate::libav::{self, Circumstances, FrameMetadata};
@@ -19,6 +20,11 @@ use crate::{Error, Result};
 const MOST_READ_FAILURES: u32 = 100;
 /// A skip goes on to the next key frame, which can be seconds away, so a shorter lag is the lesser evil.
 const LEAST_SKIP: Duration = Duration::from_millis(500);
+
+/// No codec shows a frame more than this many places from where it is stored.
+const MOST_REORDERING: u64 = 16;
+/// A recording keeps stamps that are finer than its container's times.
+const TIME_SLACK_S: f64 = 0.002;
 
 /// How to read a video.
 #[derive(Clone, Copy, Debug)]
@@ -40,6 +46,9 @@ impl From<f64> for VideoOptions {
 pub struct Video {
     name: PathBuf,
     input: Input,
+    lookahead: Lookahead,
+    /// The frames that have gone into the decoder, and not yet come out.
+    in_decoder: u64,
     options: VideoOptions,
     stream: usize,
     decoder: Decoder,
@@ -119,6 +128,8 @@ impl Video {
         let shown = declared_s.zip(own_rate).map_or(u64::MAX, |(seconds, fps)| (seconds * fps).round() as u64);
         Ok(Self {
             name: name.into(),
+            lookahead: Lookahead::default(),
+            in_decoder: 0,
             options,
             stream: stream.index(),
             decoder,
@@ -163,9 +174,8 @@ impl Video {
 
     /// Gives the decoder its next packet if that `is_wanted`, or the end of the stream.
     fn feed(&mut self, is_wanted: impl FnOnce(&Packet) -> bool) -> Result<(), String> {
-        let mut packet = Packet::empty();
-        match packet.read(&mut self.input) {
-            Ok(()) => self.read_failures = 0,
+        let packet = match self.lookahead.next(&mut self.input) {
+            Ok(packet) => packet,
             Err(cause)
                 if cause != AvError::Eof
                     && (!self.live || cause == AvError::InvalidData)
@@ -183,7 +193,8 @@ impl Video {
                 self.decoder.send(None).map_err(|cause| cause.to_string())?;
                 return self.check_complete();
             }
-        }
+        };
+        self.read_failures = 0;
         if let (Some(stream), Some(tick)) = (self.input.stream(packet.stream()), packet.pts().or(packet.dts())) {
             let end_s = tick.saturating_add(packet.duration()) as f64 * f64::from(stream.time_base());
             self.reached_s = self.reached_s.max(end_s);
@@ -193,6 +204,7 @@ impl Video {
             return Ok(());
         }
         self.note_arrival();
+        self.in_decoder += u64::from(is_shown(&packet, self.stream));
         self.metadata.extend(FrameMetadata::of(&packet).map(|metadata| (packet.pts(), metadata)));
         self.decoder.send(Some(&packet)).map_err(|cause| cause.to_string())?;
         // A transport stream also flags the joint between two whole recordings; real loss shows in the picture.
@@ -249,6 +261,7 @@ impl Video {
             let failure = match self.decoder.receive() {
                 Ok(Some(frame)) => {
                     let (tick, concealed) = (frame.timestamp(), frame.is_corrupt() || frame.has_decode_errors());
+                    self.in_decoder = self.in_decoder.saturating_sub(1);
                     self.pending_damage = concealed.then(|| self.damage("part of the picture is missing"));
                     if self.outdated > 0 {
                         self.outdated -= 1;
@@ -285,6 +298,7 @@ impl Source for Video {
         }
         let least = self.info().frames_within(span, self.clock.next);
         let (mut skipped, mut has_resumed) = (self.decoder.reset(), false);
+        self.in_decoder = 0;
         while !has_resumed && !self.ended {
             let fed = self.feed(|packet| {
                 has_resumed = skipped >= least && packet.is_key();
@@ -298,7 +312,32 @@ impl Source for Video {
         skipped
     }
 
-    /// At the first damage, a decoder with threads starts again with one, and passes over what it has given.
+    fn approach(&mut self, goal: Goal) {
+        // A bare stream's packets do not say which of them are shown out of order.
+        let (is_reordered, Some(first_tick)) =
+            (self.decoder.frames_held() > 0, self.first_tick.or(self.tick_s.is_none().then_some(0)))
+        else {
+            return;
+        };
+        if self.ended || self.live || is_reordered && self.tick_s.is_none() {
+            return;
+        }
+        let first = self.clock.next + self.in_decoder + if is_reordered { MOST_REORDERING } else { 0 };
+        let is_before_goal = |packet: &Packet, frames: u64| match (goal, self.tick_s) {
+            (Goal::Seconds(seconds), Some(tick_s)) => packet
+                .pts()
+                .is_some_and(|tick| tick.saturating_sub(first_tick) as f64 * tick_s < seconds - TIME_SLACK_S),
+            _ => first + frames <= self.clock.number_of(goal),
+        };
+        let dropped = self.lookahead.drop_to_key(&mut self.input, self.stream, is_before_goal);
+        if dropped > 0 {
+            let leading = if is_reordered { self.lookahead.drop_leading(&mut self.input, self.stream) } else { 0 };
+            self.clock.next += self.decoder.reset() + dropped + leading;
+            (self.in_decoder, self.given) = (0, self.given.max(self.clock.next));
+        }
+    }
+
+    /// At the first damage, a decoder with threads starts again with one, from the last key frame of what it has given.
     fn read(&mut self, capture: &mut Capture) -> Result<Reading> {
         loop {
             let reading = self.decode(capture);
@@ -311,6 +350,8 @@ impl Source for Video {
             } else if self.clock.next > self.given {
                 self.given = self.clock.next;
                 return reading;
+            } else if self.clock.next == 1 {
+                self.approach(Goal::Frame(self.given - 1));
             }
         }
     }

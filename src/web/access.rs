@@ -7,6 +7,9 @@ use hyper::http::request::Parts;
 use hyper::http::uri::Authority;
 use hyper::{Method, StatusCode};
 
+pub(super) const TOKEN_VARIABLE: &str = "ROADSEG_VIEW_TOKEN";
+const LEAST_TOKEN_LENGTH: usize = 32;
+
 pub(super) struct Access {
     address: SocketAddr,
     /// Only off loopback.
@@ -22,10 +25,23 @@ pub(super) fn secret() -> String {
 }
 
 impl Access {
-    pub fn new(address: SocketAddr) -> Self {
+    /// `kept_token` is the user's own, which outlives a restart.
+    pub fn new(address: SocketAddr, kept_token: Option<String>) -> crate::Result<Self> {
+        let is_fit = |token: &String| {
+            token.len() >= LEAST_TOKEN_LENGTH && token.bytes().all(|letter| letter.is_ascii_alphanumeric())
+        };
+        if !kept_token.iter().all(is_fit) {
+            let advice =
+                format!("needs {LEAST_TOKEN_LENGTH} or more letters and digits; make it with `openssl rand -hex 16`");
+            return Err(crate::Error::Usage(format!("{TOKEN_VARIABLE} {advice}")));
+        }
         let is_private = address.ip() == IpAddr::from([127, 0, 0, 1]);
         let host_name = sysinfo::System::host_name().filter(|_| !is_private).unwrap_or("localhost".into());
-        Self { address, token: (!is_private).then(secret), host_name: host_name.to_ascii_lowercase() }
+        Ok(Self {
+            address,
+            token: (!is_private).then(|| kept_token.unwrap_or_else(secret)),
+            host_name: host_name.to_ascii_lowercase(),
+        })
     }
 
     pub fn link(&self) -> String {
@@ -63,9 +79,14 @@ impl Access {
         }
         let given = query(request, "token").unwrap_or_default();
         match &self.token {
-            Some(token) if !constant_time_eq::constant_time_eq(token.as_bytes(), given.as_bytes()) => {
+            Some(_) if given.is_empty() => {
                 Err((StatusCode::UNAUTHORIZED, "Open the whole link that roadseg printed, with its token."))
             }
+            Some(token) if !constant_time_eq::constant_time_eq(token.as_bytes(), given.as_bytes()) => Err((
+                StatusCode::UNAUTHORIZED,
+                "This link is wrong, or from before a restart. roadseg prints a new link each time it starts, unless \
+                 ROADSEG_VIEW_TOKEN is set.",
+            )),
             _ => Ok(()),
         }
     }

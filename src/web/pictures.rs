@@ -67,11 +67,6 @@ fn png([width, height]: [usize; 2], palette: &[[u8; 4]], at: impl Fn(usize, usiz
     address("png", &encoded)
 }
 
-fn within(size: Size, longest: usize) -> Size {
-    let side = |pixels: usize| (pixels * longest / size.width().max(size.height()).max(longest)).max(Size::MIN_SIDE);
-    Size::fixed(side(size.width()), side(size.height()))
-}
-
 fn shrunk(image: &GreyImage, to: Size, palette: &[[u8; 4]], place_of: fn(u8) -> u8) -> String {
     let columns: Vec<_> = (0..to.width()).map(|x| nearest_pixel(x, to.width(), image.size().width())).collect();
     let rows: Vec<_> = (0..to.height()).map(|y| nearest_pixel(y, to.height(), image.size().height())).collect();
@@ -101,10 +96,10 @@ fn map(ground: &Ground) -> Map {
 impl PreviewEncoder {
     pub fn encode(&mut self, frame: &FrameBuffer, estimate: &Estimate) -> Result<Pictures> {
         let (size, (columns, rows)) = (frame.frame().raster().display_size(), estimate.patch.bounds());
-        let (shown, grid) = (within(size, PICTURE_SIDE), [GRID.width(), GRID.height()]);
+        let (shown, grid) = (size.within(PICTURE_SIDE), [GRID.width(), GRID.height()]);
         let greys: Vec<_> = (0..=255).map(|level| [level, level, level, 255]).collect();
         let edges = [(columns.start, grid[0]), (rows.start, grid[1]), (columns.end, grid[0]), (rows.end, grid[1])];
-        let probability_size = within(size, PROBABILITY_SIDE);
+        let probability_size = size.within(PROBABILITY_SIDE);
         estimate.probability_at(probability_size, &mut self.probability);
         Ok(Pictures {
             size_px: [size.width(), size.height()],

@@ -1,7 +1,8 @@
-//! The page, and the two requests that it makes.
+//! The page, and the requests that it makes.
 
 use std::net::IpAddr;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use http_body_util::{BodyExt, Full, Limited};
@@ -12,6 +13,7 @@ use tokio::sync::Mutex;
 use tokio::time::{sleep, timeout};
 
 use super::access::{Access, secret};
+use super::metres::Metres;
 use super::pictures::PreviewEncoder;
 use super::setup::Edit;
 use super::state::ViewState;
@@ -22,7 +24,7 @@ const LARGEST_BODY_BYTES: usize = 32 << 10;
 const BODY_PATIENCE: Duration = Duration::from_secs(5);
 /// A preview runs a model of its own, so all viewers together get no more than one in this time.
 const PREVIEW_PERIOD: Duration = Duration::from_millis(60);
-/// The rate is that of the frames of this last while.
+/// The rate is that of the frames of this last while, or of the last two.
 const RATE_WINDOW: Duration = Duration::from_secs(2);
 
 type Refusal = (StatusCode, &'static str);
@@ -31,6 +33,8 @@ pub(super) struct Site {
     access: Access,
     view_state: Arc<ViewState>,
     source: String,
+    /// Tells a page that the node has been started anew.
+    run: String,
     settings: Settings,
     encoder: Mutex<PreviewEncoder>,
     page: Bytes,
@@ -41,7 +45,8 @@ pub(super) struct Site {
 impl Site {
     pub fn new(access: Access, view_state: Arc<ViewState>, source: String, settings: Settings) -> Self {
         let nonce = secret();
-        let script = concat!(include_str!("page/watch.js"), include_str!("page/setup.js"));
+        let script =
+            concat!(include_str!("page/watch.js"), include_str!("page/handles.js"), include_str!("page/setup.js"));
         let page = include_str!("page/index.html")
             .replace("<!-- style -->", &format!("<style nonce={nonce}>{}</style>", include_str!("page/style.css")))
             .replace("<!-- script -->", &format!("<script nonce={nonce} type=module>{script}</script>"));
@@ -49,7 +54,16 @@ impl Site {
             "default-src 'none'; script-src 'nonce-{nonce}'; style-src 'nonce-{nonce}'; img-src data:; \
              connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
         );
-        Self { access, view_state, source, settings, encoder: Mutex::default(), page: page.into(), policy }
+        Self {
+            access,
+            view_state,
+            source,
+            run: secret(),
+            settings,
+            encoder: Mutex::default(),
+            page: page.into(),
+            policy,
+        }
     }
 
     pub async fn answer(&self, request: Request<Incoming>, reached: IpAddr) -> Response<Full<Bytes>> {
@@ -74,7 +88,8 @@ impl Site {
         self.access.check(&head, reached)?;
         let json = match (&head.method, head.uri.path()) {
             (&Method::GET | &Method::HEAD, "/") => return Ok(("text/html; charset=utf-8", self.page.clone())),
-            (&Method::GET, "/state") => self.state().await,
+            (&Method::GET, "/state") => self.state(true).await,
+            (&Method::GET, "/figures") => self.state(false).await,
             (&Method::POST, "/preview") => self.preview(body).await?,
             _ => return Err((StatusCode::NOT_FOUND, "There is only the page at /.")),
         };
@@ -82,13 +97,16 @@ impl Site {
     }
 
     /// A picture comes with its own frame's state, unless the node has gone stale since.
-    async fn state(&self) -> serde_json::Value {
+    async fn state(&self, with_pictures: bool) -> serde_json::Value {
         let snapshot = self.view_state.next_snapshot().await;
         let latest = self.view_state.latest.borrow();
-        let snapshot = snapshot.filter(|_| latest.status.state != State::Stale);
+        let snapshot = snapshot.filter(|_| latest.status.state != State::Stale || latest.has_ended);
+        self.view_state.is_followed.store(!latest.has_ended, Relaxed);
         let status = snapshot.as_ref().map_or(latest.status, |snapshot| snapshot.status);
-        let lately: Vec<_> = latest.recent.iter().map(|(at, _)| *at).filter(|at| at.elapsed() < RATE_WINDOW).collect();
-        let span_s = lately.first().zip(lately.last()).map_or(0.0, |(first, last)| (*last - *first).as_secs_f64());
+        let times = latest.recent.iter().rev().map(|(at, _)| *at).enumerate();
+        let lately: Vec<_> =
+            times.take_while(|(count, at)| *count < 2 || at.elapsed() < RATE_WINDOW).map(|(_, at)| at).collect();
+        let span_s = lately.first().zip(lately.last()).map_or(0.0, |(first, last)| (*first - *last).as_secs_f64());
         json!({
             "source": self.source,
             "state": status.state,
@@ -99,13 +117,12 @@ impl Site {
             "dropped": latest.status.dropped,
             "damaged": latest.status.damaged,
             "latency_us": latest.recent.iter().map(|(_, latency)| latency.as_micros() as u64).collect::<Vec<_>>(),
-            "clear_range_m": status.clearance.map(|clearance| clearance.range_m),
-            "speed_limit_mps": status.clearance.map(|clearance| clearance.speed_limit_mps),
-            "limited_by": status.clearance.map(|clearance| clearance.limited_by),
-            "path_range_m": status.path.map(|path| path.range_m),
-            "steer_curvature_per_m": status.path.map(|path| path.steer_curvature_per_m),
+            "has_mount": self.view_state.has_mount,
+            "has_ended": latest.has_ended,
+            "run": self.run,
+            "metres": Metres::new(status.clearance, status.path),
             "frame": snapshot.as_ref().map(|snapshot| snapshot.number),
-            "pictures": snapshot.as_ref().map(|snapshot| &snapshot.pictures),
+            "pictures": snapshot.as_ref().filter(|_| with_pictures).map(|snapshot| &snapshot.pictures),
         })
     }
 

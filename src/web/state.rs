@@ -11,7 +11,8 @@ use tokio::time::{sleep_until, timeout};
 use super::pictures::{Pictures, PreviewEncoder};
 use crate::Result;
 use crate::frame::FrameBuffer;
-use crate::geometry::Intrinsics;
+use crate::geometry::{Intrinsics, Mount};
+use crate::road::CellSet;
 use crate::sink::{Needs, Publication, Sink, Status};
 
 /// The latency plot's length, in frames.
@@ -26,6 +27,7 @@ const SNAPSHOT_PATIENCE: Duration = Duration::from_millis(400);
 pub(super) struct RecentStatus {
     pub status: Status,
     pub frames: u64,
+    pub has_ended: bool,
     /// When each recent mask was published, and its latency.
     pub recent: VecDeque<(Instant, Duration)>,
 }
@@ -39,24 +41,40 @@ pub(super) struct Snapshot {
     /// The frame itself and its source's camera, for previews.
     pub frame: FrameBuffer,
     pub camera: Option<Intrinsics>,
+    /// What the node has found by itself.
+    pub found_mount: Option<Mount>,
+    pub own_vehicle: CellSet,
 }
 
 #[derive(Default)]
 pub(super) struct ViewState {
     pub latest: watch::Sender<RecentStatus>,
     pub snapshot: watch::Sender<Option<Arc<Snapshot>>>,
+    pub has_mount: bool,
+    /// Whether a page has asked for the state, and has not heard that the run has ended.
+    pub is_followed: AtomicBool,
     wants_snapshot: Arc<AtomicBool>,
 }
 
 impl ViewState {
-    /// A frame that is newer than this call, if one comes soon.
+    pub fn new(has_mount: bool, wants_snapshot: bool) -> Self {
+        Self { has_mount, wants_snapshot: Arc::new(wants_snapshot.into()), ..Self::default() }
+    }
+
+    /// A frame that is newer than this call if one comes soon, or else the last, if no frame has come since that.
     pub async fn next_snapshot(&self) -> Option<Arc<Snapshot>> {
         let mut snapshots = self.snapshot.subscribe();
         let due = snapshots.borrow().as_ref().map_or_else(Instant::now, |last| last.taken_at + SNAPSHOT_PERIOD);
         sleep_until(due.into()).await;
         if !snapshots.has_changed().ok()? {
             self.wants_snapshot.store(true, Relaxed);
-            timeout(SNAPSHOT_PATIENCE, snapshots.changed()).await.ok()?.ok()?;
+            if timeout(SNAPSHOT_PATIENCE, snapshots.changed()).await.is_err() {
+                let latest = self.latest.borrow();
+                return snapshots
+                    .borrow()
+                    .clone()
+                    .filter(|last| latest.has_ended || last.status.stamp == latest.status.stamp);
+            }
         }
         snapshots.borrow().clone()
     }
@@ -116,6 +134,8 @@ impl Sink for SnapshotSink {
                 // A copy, so that the node gets its buffer back.
                 frame: FrameBuffer::clone(picture),
                 camera: origin.telemetry.camera,
+                found_mount: estimate.ground.as_ref().and_then(|ground| ground.found_mount.or(ground.mount)),
+                own_vehicle: estimate.own_vehicle,
             })));
         }
         Ok(())

@@ -12,6 +12,7 @@ mod overwriting;
 mod readers;
 mod realtime;
 mod recording;
+mod reviewing;
 mod sources;
 mod support;
 mod videos;

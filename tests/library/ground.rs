@@ -83,7 +83,11 @@ fn ground_that_is_hidden_out_of_view_or_too_far_is_unknown() {
         *ground.rays.iter().find(|ray| (ray.bearing_rad.to_degrees() - bearing_deg).abs() < 0.1).unwrap()
     };
     assert!(ray(0.0).reach == Reach::Edge && (ray(0.0).range_m / 10.0 - 1.0).abs() < 0.1);
-    assert!(ray(25.0).reach == Reach::Edge && (ray(25.0).range_m * 25f32.to_radians().sin() / 5.0 - 1.0).abs() < 0.1);
+    assert!(
+        ray(25.0).reach == Reach::Edge && (ray(25.0).range_m * 25f32.to_radians().sin() / 5.0 - 1.0).abs() < 0.1,
+        "{:?}",
+        ray(25.0)
+    );
     assert_eq!(ray(60.0).reach, Reach::Unseen);
     let open = crate::ground::ground(&straight(None), 0.0, "ground.length_m = 20");
     assert!(

@@ -170,7 +170,11 @@ fn a_bonnet_is_found_from_the_first_frame_and_released_when_it_goes() {
             }
             let (leak, found) = (marked(&estimate, &shot, BODY), marked(&estimate, &shot, ROAD));
             assert!(leak <= 0.03 && found >= 0.9 && estimate.state == State::Tracking, "{paint}: {leak}, {found}");
-            assert!(estimate.own_vehicle.contains(64, 70) && estimate.patch.count() > 100, "{paint}");
+            assert!(
+                estimate.own_vehicle.contains(64, 70) && estimate.patch.count() > 100,
+                "{paint}: {}",
+                estimate.patch.count()
+            );
             assert_eq!(estimate.patch & CellSet::rectangle(0..GRID.width(), 63..GRID.height()), CellSet::EMPTY);
         }
         let after = clean[4 * FPS..][..8].iter().map(|shot| shot.through(&mut model)).last().unwrap();

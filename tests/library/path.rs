@@ -11,7 +11,7 @@ use crate::support::Shot;
 
 const SIZE: Size = Size::fixed(320, 180);
 /// A world that begins with a fork.
-const FORK_FIRST: u64 = 3;
+const FORK_FIRST: u64 = 8;
 
 /// The demo's road, straight. The vehicle is 1.8 m from its right edge and 5 m from its left.
 fn road_with(things: &[Thing]) -> Scene {
@@ -35,7 +35,7 @@ fn left_m(path: &Path, ahead_m: f64) -> f64 {
 
 #[test]
 fn it_holds_its_place_or_keeps_to_a_side_or_the_middle() {
-    for (keep, wanted_m) in [("place", 0.0), ("right", 0.0), ("middle", 1.6), ("left", 3.2)] {
+    for (keep, wanted_m) in [("place", 0.0), ("right", 0.0), ("middle", 1.6), ("left", 3.0)] {
         let path = first_frame(&road_with(&[]), 0.0, &format!("keep = '{keep}'")).path.unwrap();
         assert!((left_m(&path, 25.0) - wanted_m).abs() < 0.7, "{keep}: {path:.1?}");
     }

@@ -8,6 +8,7 @@ mod cdr;
 use std::io::Cursor;
 use std::path::Path;
 
+use base64::{Engine, prelude::BASE64_STANDARD};
 use cdr::{Cdr, Logged, mcap_file};
 use roadseg::frame::{FrameBuffer, GreyImage, PixelFormat, Size};
 use roadseg::geometry::{CalibrationSettings, read_calibration};
@@ -24,12 +25,15 @@ pub struct Reader {
     pub read: fn(&Path, &[u8]) -> bool,
 }
 
-pub const READERS: [Reader; 9] = [
+pub const READERS: [Reader; 12] = [
     Reader { name: "settings", examples: settings_files, read: settings },
     Reader { name: "camera", examples: camera_files, read: camera },
     Reader { name: "parameters", examples: parameter_files, read: parameters },
     Reader { name: "pipe", examples: streams, read: pipe },
     Reader { name: "labels", examples: || vec![picture(image::ImageFormat::Png)], read: labels },
+    Reader { name: "labelme", examples: labelme_files, read: |folder, bytes| drawing(folder, "a.json", bytes) },
+    Reader { name: "coco", examples: coco_files, read: |folder, bytes| drawing(folder, "annotations.json", bytes) },
+    Reader { name: "packet", examples: packets, read: packet },
     Reader { name: "message", examples: messages, read: message },
     Reader {
         name: "mcap",
@@ -158,10 +162,40 @@ fn pipe(folder: &Path, bytes: &[u8]) -> bool {
 fn labels(folder: &Path, bytes: &[u8]) -> bool {
     write(folder, "frames/a.png", &picture(image::ImageFormat::Png));
     write(folder, "labels/a.png", bytes);
+    labelled_set(folder)
+}
+
+fn labelme_files() -> Vec<Vec<u8>> {
+    let mask = BASE64_STANDARD.encode(picture(image::ImageFormat::Png));
+    let shapes = format!(
+        r#"{{"label": "road", "points": [[0, 31], [15.5, 9], [31, 31]]}},
+        {{"label": "car", "shape_type": "circle", "points": [[20, 20], [22, 23]]}},
+        {{"label": "bonnet", "shape_type": "rectangle", "points": [[0, 29], [31, 31]]}},
+        {{"label": "ignore", "shape_type": "mask", "points": [[20, 1], [51, 32]], "mask": "{mask}"}}"#
+    );
+    texts(&[&format!(r#"{{"shapes": [{shapes}], "imagePath": "a.png", "imageWidth": 32, "imageHeight": 32}}"#)])
+}
+
+fn coco_files() -> Vec<Vec<u8>> {
+    texts(&[r#"{"images": [{"id": 1, "file_name": "a.png", "width": 32, "height": 32}],
+        "categories": [{"id": 1, "name": "Road"}, {"id": 2, "name": "car"}], "annotations": [
+        {"image_id": 1, "category_id": 1, "segmentation": [[0, 32, 16, 9, 32, 32]]},
+        {"image_id": 1, "category_id": 1, "segmentation": {"size": [32, 32], "counts": [1000, 24]}},
+        {"image_id": 1, "category_id": 2, "segmentation": {"size": [32, 32], "counts": "P`0P`0"}},
+        {"image_id": 1, "category_id": 2, "bbox": [3, 4, 5, 6]}]}"#])
+}
+
+fn drawing(folder: &Path, name: &str, bytes: &[u8]) -> bool {
+    write(folder, "a.png", &picture(image::ImageFormat::Png));
+    write(folder, name, bytes);
+    labelled_set(folder)
+}
+
+fn labelled_set(folder: &Path) -> bool {
     let mut labels = GreyImage::default();
     let is_read =
         LabelledSet::open(folder).and_then(|set| set.read(0, &mut FrameBuffer::default(), &mut labels)).is_ok();
-    assert!(!is_read || labels.pixels().iter().all(|label| [0, 64, 128, 255].contains(label)));
+    assert!(!is_read || labels.pixels().iter().all(|label| [0, 64, 128, 192, 255].contains(label)));
     is_read
 }
 
@@ -176,6 +210,24 @@ fn messages() -> Vec<Vec<u8>> {
         packed.map(|(encoding, step)| (encoding, step, 32)).into_iter().chain(planar).map(raw).collect::<Vec<_>>();
     let mosaic = header.clone().bytes(b"bayer_bggr8; jpeg compressed\0").bytes(&picture(image::ImageFormat::Jpeg));
     raws.into_iter().chain([mosaic.0, header.camera_info([32, 32], 30.0, 0.1)]).collect()
+}
+
+/// Foxglove's `CompressedVideo`, with a key frame of 32 by 32, and then its `CompressedImage`.
+fn packets() -> Vec<Vec<u8>> {
+    let key_frame =
+        BASE64_STANDARD.decode("AAAAAWdCwArZCWwEQAAAAwBAAAAMg8SJkgAAAAFoy4PLIAAAAWWIhAryYoABeTrrwA==").unwrap();
+    let contents = [(key_frame, "h264\0"), (picture(image::ImageFormat::Jpeg), "jpeg\0")];
+    contents.map(|(data, format)| Cdr::header(5_000_000_000).bytes(&data).bytes(format.as_bytes()).0).into()
+}
+
+/// The message twice, as each type that may hold video.
+fn packet(folder: &Path, bytes: &[u8]) -> bool {
+    let play = |type_name| {
+        let messages = [1, 2].map(|time_ns| Logged { topic: TOPICS[0].0, type_name, time_ns, bytes: bytes.into() });
+        mcap(folder, &mcap_file(messages, false))
+    };
+    let foreign = ["foxglove_msgs/msg/CompressedVideo", "ffmpeg_image_transport_msgs/msg/FFMPEGPacket"];
+    play(foreign[0]) | play(foreign[1]) | play(TOPICS[1].1)
 }
 
 const TOPICS: [(&str, &str); 3] = [

@@ -12,8 +12,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-import roadseg
 from program import ROOT, read_report, run
+
+import roadseg
 
 FPS, FRAMES = 10, 12
 MOUNTED = {"calibration": {"field_of_view_deg": 70}, "mount": {"height_m": 1.5, "pitch_deg": 5}}
@@ -66,7 +67,13 @@ def test_a_mask_outlives_its_result_and_later_frames(frames):
 def test_every_view_gives_the_mask_of_its_copy(frames):
     rgb, padded = frames[0], np.dstack([frames[0], frames[0][..., 0]])
     views = [rgb[20:-9, 33:-50], rgb[::2], rgb[::2, ::2], rgb[..., ::-1], rgb[:, ::-1], rgb[::-1], rgb[..., 1]]
-    for view in [*views, np.asfortranarray(rgb), padded[..., :3], padded[..., 2::-1], np.broadcast_to(rgb[:1], rgb.shape)]:
+    for view in [
+        *views,
+        np.asfortranarray(rgb),
+        padded[..., :3],
+        padded[..., 2::-1],
+        np.broadcast_to(rgb[:1], rgb.shape),
+    ]:
         assert np.array_equal(mask_of(view), mask_of(np.ascontiguousarray(view)))
     assert np.array_equal(mask_of(rgb), mask_of(padded)) and mask_of(rgb).any()
     assert np.array_equal(mask_of(rgb), mask_of(rgb[..., ::-1].copy(), order="bgr"))

@@ -103,7 +103,16 @@ def test_every_topic_is_read(ros, start, name, kind):
     line = node.fresh()[50]
     (mask, png, info, grid, marks, clears, clear, path) = (
         next(message for message in got[f"/roadseg/{topic}"] if stamp_of(message) == line["stamp_ns"])
-        for topic in "mask mask/compressed camera_info grid scan_marking scan_clearing clear_range path".split()
+        for topic in [
+            "mask",
+            "mask/compressed",
+            "camera_info",
+            "grid",
+            "scan_marking",
+            "scan_clearing",
+            "clear_range",
+            "path",
+        ]
     )
     pixels = np.asarray(mask.data).reshape(180, 320)
     assert (pixels == 255).mean() == pytest.approx(line["road_fraction"], abs=1e-4)
@@ -124,7 +133,7 @@ def test_every_topic_is_read(ros, start, name, kind):
 
 def test_every_service_answers(ros, start):
     node = start(*DEMO, "--size", "320x180", *PATIENT, "-p", "vehicle.width_m:=1.5")
-    for name in "pause_learning resume_learning reset_learning lean_left lean_right lean_none".split():
+    for name in ["pause_learning", "resume_learning", "reset_learning", "lean_left", "lean_right", "lean_none"]:
         reply = call(ros, name, Trigger)
         assert reply.success and reply.message in node.log()
 

@@ -25,11 +25,23 @@ def test_every_topic_decodes_and_all_300_masks_arrive(peer, start):
     mount = [*m.MOUNT, "-p", "mount.forward_m:=2", "-p", "ros2.publish_camera_transform:=true"]
     node = start("demo", "--realtime", "--frames", 300, "--size", "640x480", "--ros2", *mount, *m.PATIENT)
     assert node.process.wait(60) == 0
-    report, got = node.report(), {name.removeprefix("/roadseg").lstrip("/"): inbox.all() for name, inbox in inboxes.items()}
+    report, got = (
+        node.report(),
+        {name.removeprefix("/roadseg").lstrip("/"): inbox.all() for name, inbox in inboxes.items()},
+    )
 
     stamps = [line["stamp_ns"] for line in report]
     assert len(stamps) == 300 and abs(stamps[-1] / 1e9 - time.time()) < 60
-    for name in ("mask", "mask/compressed", "camera_info", "grid", "scan_marking", "scan_clearing", "clear_range", "path"):
+    for name in (
+        "mask",
+        "mask/compressed",
+        "camera_info",
+        "grid",
+        "scan_marking",
+        "scan_clearing",
+        "clear_range",
+        "path",
+    ):
         assert [m.stamp_of(message) for message in got[name]] == stamps, name
     for name in ("probability", "overlay/compressed", "diagnostics"):
         assert got[name] and {m.stamp_of(message) for message in got[name]} <= set(stamps), name

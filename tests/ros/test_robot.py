@@ -71,7 +71,8 @@ def test_cmd_vel_is_only_on_request_and_zero_when_blind_or_stale(peer, start):
 
 
 def test_a_camera_info_that_was_sent_once_and_latched_arrives(peer, start):
-    peer.advertise("/front/camera_info", m.INFO, latched=True).send(m.camera_info(m.drive()[0], 1))
+    infos = peer.advertise("/front/camera_info", m.INFO, latched=True)
+    infos.send(m.camera_info(m.drive()[0], 1))
     camera = Camera(peer, "/front/image_raw")
     node = start("ros2:/front/image_raw", *m.MOUNT, *m.PATIENT)
     camera.images.wait_for_subscriber()
@@ -122,7 +123,7 @@ def test_it_does_not_join_a_graph_of_humble_and_leaves_one_that_becomes_so(peer,
     node = start("demo", "--realtime", "--size", "320x180", "--ros2")
     until(lambda: "rt/roadseg/mask" in dict(peer.endpoints()))
     _writer, inbox = humble_node(peer)
-    until(lambda: "a node of Humble has come" in node.log())
+    until(lambda: "a node of Humble has come" in node.log() and "has left it" in node.log())
     node.process.terminate()
     assert node.process.wait(30) == 1
 

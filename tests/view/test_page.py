@@ -1,60 +1,14 @@
 """The page, in a browser."""
 
 import os
-import shutil
 import signal
 import subprocess
-import tomllib
 from functools import partial
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from form import drag, settings_of
+from playwright.sync_api import expect
 from program import read_report, run, until
-
-QUIET = "--disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync"
-expect.set_options(timeout=20_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        chromium = shutil.which("chromium")
-        yield playwright.chromium.launch(
-            executable_path=chromium, args=QUIET.split(), chromium_sandbox=os.geteuid() != 0
-        )
-
-
-@pytest.fixture
-def page(browser):
-    page, faults = browser.new_page(viewport={"width": 1280, "height": 900}), []
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
-    page.on("request", lambda request: request.url.startswith(("data:", "http://127.")) or faults.append(request.url))
-    yield page
-    page.close()
-    assert not faults
-
-
-@pytest.fixture(scope="module")
-def video(tmp_path_factory):
-    path = tmp_path_factory.mktemp("video") / "drive.mkv"
-    run("run", "demo", "--frames", 30, "--fps", 15, "--record", path)
-    return path
-
-
-def drag(page, start, end):
-    """Between two places given as fractions of the picture."""
-    box = page.locator("#stage").bounding_box()
-    start, end = ((box["x"] + x * box["width"], box["y"] + y * box["height"]) for x, y in (start, end))
-    page.mouse.move(*start)
-    page.mouse.down()
-    page.mouse.move(*end, steps=4)
-    page.mouse.up()
-
-
-def settings_of(page):
-    expect(page.locator("#save")).to_be_enabled()
-    return tomllib.loads(page.locator("#toml").input_value())
 
 
 def test_frames_advance_and_a_silence_and_a_lost_node_are_announced(page, start, video, tmp_path):
@@ -74,7 +28,7 @@ def test_frames_advance_and_a_silence_and_a_lost_node_are_announced(page, start,
             for _ in range(3):
                 expect(page.locator("#picture")).not_to_have_attribute("src", page.get_attribute("#picture", "src"))
             expect(page.locator("#notice")).to_be_hidden()
-            for layer in ("#picture", "#mask", "#probability", "#cells"):
+            for layer in ("#picture", "#mask", "#cells"):
                 expect(page.locator(layer)).to_be_visible()
                 until(partial(page.locator(layer).evaluate, "image => image.decode().then(() => true, () => false)"))
             assert page.locator("#road-colours div").count() >= 1 and page.get_attribute("#latency", "d")
@@ -116,7 +70,7 @@ def test_dragging_gives_settings_that_run_and_leaves_the_node_alone(page, start,
     assert settings_of(page)["model"]["own_vehicle"]["polygon_fraction"][2] == pytest.approx([0.3, 0.95], abs=0.005)
 
     page.fill("#height_m", "-1")
-    expect(page.locator("#error")).to_contain_text("mount.height_m")
+    expect(page.locator("#height_m-fault")).to_contain_text("0.03 to 10 m")
     expect(page.locator("#save")).to_be_disabled()
     page.fill("#height_m", "1.2")
     assert settings_of(page)["mount"]["height_m"] == 1.2

@@ -24,6 +24,7 @@ pub(in crate::cli) enum Kind {
     Overlay,
     Recording,
     Mcap,
+    Review,
     Settings,
     #[cfg_attr(not(feature = "opencv"), expect(dead_code))]
     Camera,
@@ -38,6 +39,7 @@ impl Kind {
             Self::Overlay => "an overlay",
             Self::Recording => "a recording",
             Self::Mcap => "a bag",
+            Self::Review => "a review",
             Self::Settings => "a settings file",
             Self::Camera => "a camera file",
         }
@@ -60,6 +62,7 @@ impl Kind {
             Self::Overlay => is_overlay(path, &head),
             Self::Recording => head.starts_with(b"\x1a\x45\xdf\xa3") && is_recording(path, &head),
             Self::Mcap => head.starts_with(b"\x89MCAP") && head.get(29..).is_some_and(is_signed),
+            Self::Review => head.starts_with(crate::review::SIGNATURE.as_bytes()),
             Self::Settings => read_text(path).is_ok_and(|text| is_saved_settings(&text)),
             // ROS's own tools write the same keys with fewer digits.
             Self::Camera => {

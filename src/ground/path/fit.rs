@@ -21,6 +21,8 @@ const EDGE_GAP: f64 = 0.25;
 const THING_GAP: f64 = 0.45;
 /// An edge that is this many widths from where it should be counts half. It may be a side road's.
 const STRAY_WIDTHS: f64 = 0.6;
+/// For a place that was asked for, only this share of that distance counts.
+const ORDERED_SHARE: f64 = 0.25;
 /// What the direction of an edge counts, beside the distance from the one that is kept to.
 const DIRECTION_WEIGHT: f64 = 0.4;
 /// A gate that is this many widths ahead counts half.
@@ -107,6 +109,7 @@ impl Fit<'_> {
         let (stations, &Body { width_m, line_m, .. }) = (self.last.stations, self.body);
         let stiffness = |length_m: f64| length_m.powi(-4);
         let end_m = self.gates.last().map_or(0.0, |gate| stations.along_m[gate.station]);
+        let is_ordered = self.place.is_some_and(|place| place.is_ordered);
         let belief = |miss_m: f64| (1.0 + (miss_m / (STRAY_WIDTHS * width_m)).powi(2)).recip();
         // For each edge: the sums of weight, weighted gap and weighted leverage, and its gap at the nearest gate.
         let mut edges = [(0.0, 0.0, Knots::zeros(), None); 2];
@@ -117,7 +120,12 @@ impl Fit<'_> {
             let (offset_m, mut weight, mut moment) = (leverage.dot(change), 0.0, 0.0);
             let mut pull = |target_m: f64, by: f64| (weight, moment) = (weight + by, moment + by * target_m);
             if let Some(target_m) = self.place.and_then(|place| place.offset_m(gate)) {
-                pull(target_m, share * stiffness(mending_m) * belief(target_m - offset_m));
+                pull(
+                    target_m,
+                    share
+                        * stiffness(mending_m)
+                        * belief((target_m - offset_m) * if is_ordered { ORDERED_SHARE } else { 1.0 }),
+                );
             }
             for ((side, inwards), edge) in gate.sides.iter().zip([1.0, -1.0]).zip(&mut edges) {
                 let swing_m = (-inwards * swings_m[gate.station]).max(0.0);
@@ -130,8 +138,7 @@ impl Fit<'_> {
                     Bound::Thing => THING_GAP,
                 };
                 let comfortable_m = least_m + inwards * gap * width_m * self.body.eased(along_m);
-for (bound_m, length) in [(least_m, MARGIN_SHARE), (comfortable_m, COMFORT_SHARE)]
-                {
+                for (bound_m, length) in [(least_m, MARGIN_SHARE), (comfortable_m, COMFORT_SHARE)] {
                     if inwards * (bound_m - offset_m) > 0.0 {
                         pull(bound_m, share * stiffness(length * mending_m));
                     }

@@ -27,8 +27,8 @@ const LEAD_S: f64 = 0.2;
 const LEAD_WIDTHS: f64 = 0.4;
 /// What it may change by in a second, for a vehicle that is a metre wide. One a quarter as wide is eight times as quick.
 const STEERING_RATE: f64 = 0.11;
-/// A path stops this many times the blind zone before the road's end. With no road left in view, a field passes for one.
-const END_IN_VIEW: f64 = 1.35;
+/// A path stops this many times the blind zone before the road's end. With little road left in view, a field passes for one.
+const END_IN_VIEW: f64 = 2.4;
 /// The speed is averaged over this time.
 const SPEED_MEMORY_S: f64 = 0.5;
 
@@ -93,16 +93,26 @@ impl Planner {
         let mut knots = self.knots.map_or(Knots::zeros(), |last| {
             Knots::from_fn(|knot, _| self.stations.blend(self.stations.knot_m(knot) + driven_m).dot(&last))
         });
+        let mut route_end_m = 0.0;
         for round in 0..if self.knots.is_some() { 1 } else { FIRST_ROUNDS } {
             let last = Curve::new(&self.stations, &knots);
             let gates = find_gates(simd, verdicts, &last, &self.body, now.foot_m, now.lean);
-            let course_m = |gate: &Gate| now.driven_per_m * last.points_m[gate.station].x.powi(2) / 2.0 - last.points_m[gate.station].y;
+            route_end_m = gates.last().map_or(0.0, |gate| self.stations.along_m[gate.station]);
+            let course_m = |gate: &Gate| {
+                now.driven_per_m * last.points_m[gate.station].x.powi(2) / 2.0 - last.points_m[gate.station].y
+            };
             let fit = Fit {
                 last: &last,
                 knots: &knots,
                 body: &self.body,
                 gates: &gates,
-                place: self.keeper.follow(&gates, &self.body, if round == 0 { driven_m.abs() } else { 0.0 }, course_m),
+                place: self.keeper.follow(
+                    &gates,
+                    &self.body,
+                    now.lean,
+                    if round == 0 { driven_m.abs() } else { 0.0 },
+                    course_m,
+                ),
                 speed_mps: self.speed_mps,
                 driven_per_m: now.speed_mps.map(|_| now.driven_per_m),
                 elapsed_s: self.knots.map_or(f64::INFINITY, |_| now.elapsed_s),
@@ -121,7 +131,9 @@ impl Planner {
         let range_m = clear_m
             - match cause {
                 LimitedBy::View => 0.0,
-                LimitedBy::Edge => (now.foot_m.x + END_IN_VIEW * now.blind_zone_m - self.body.front_m).max(self.body.margin_m),
+                LimitedBy::Edge if route_end_m < self.body.front_m + clear_m + 2.0 * self.body.width_m => {
+                    (now.foot_m.x + END_IN_VIEW * now.blind_zone_m - self.body.front_m).max(self.body.margin_m)
+                }
                 _ => self.body.margin_m,
             };
         let planned = (range_m > 0.0).then(|| {

@@ -2,7 +2,7 @@
 
 use super::body::Body;
 use super::route::{Bound, Gate};
-use crate::geometry::Keep;
+use crate::geometry::{Keep, Lean};
 
 /// The path that keeps to an edge runs this many widths from it, beside its margin.
 const KEEPING_WIDTHS: f64 = 0.9;
@@ -11,21 +11,40 @@ const MEASURED_GATES: usize = 8;
 /// A vehicle that drives so many widths at more than this share of one from its place has been given another.
 const LEAVING_WIDTHS: f64 = 25.0;
 const LEFT_SHARE: f64 = 0.3;
+/// The road's width is taken to grow by no more than this share of the way.
+const WIDENING: f64 = 0.02;
 
 /// A distance from one of the road's edges, which are numbered as a gate's sides are.
 #[derive(Clone, Copy)]
 pub(super) struct Place {
     pub side: usize,
     gap_m: f64,
+    /// What it leaves to the other side, where the road is wide enough.
+    room_m: f64,
+    /// Whether it was asked for, and so is sought from however far.
+    pub is_ordered: bool,
 }
 
 impl Place {
+    fn new(side: usize, gap_m: f64, is_ordered: bool) -> Self {
+        Self { side, gap_m, room_m: f64::INFINITY, is_ordered }
+    }
+
     /// Where the path should cross a gate, if that shows the edge. A narrow road is driven in its middle.
     pub fn offset_m(&self, gate: &Gate) -> Option<f64> {
         let (own, other) = (gate.sides[self.side], gate.sides[1 - self.side]);
-        let is_open = matches!(other.bound, Bound::Unseen | Bound::None);
-        let gap_m = self.gap_m.min(if is_open { f64::INFINITY } else { (own.offset_m - other.offset_m).abs() / 2.0 });
+        let width_m =
+            Some((own.offset_m - other.offset_m).abs()).filter(|_| matches!(other.bound, Bound::Edge | Bound::Thing));
+        let gap_m = self.gap_m.min(width_m.map_or(f64::INFINITY, |width_m| width_m - self.room_m.min(width_m / 2.0)));
         (own.bound == Bound::Edge && gap_m.is_finite()).then_some(own.offset_m + gap_m * [1.0, -1.0][self.side])
+    }
+
+    /// The same place on a road of this width, held from the edge of `side`, which it then follows at a fork.
+    fn held_from(self, side: usize, width_m: f64) -> Self {
+        let own_gap_m = self.gap_m.min(width_m / 2.0);
+        let (gap_m, room_m) =
+            if side == self.side { (own_gap_m, self.room_m) } else { (width_m - own_gap_m, own_gap_m) };
+        Self { side, gap_m, room_m, is_ordered: true }
     }
 }
 
@@ -34,6 +53,8 @@ pub(super) struct PlaceKeeper {
     held: Option<Place>,
     /// How far the vehicle has driven away from the held place.
     astray_m: f64,
+    /// The least that the road has been wide of late. At a fork it widens.
+    road_width_m: Option<f64>,
 }
 
 /// The mean of the first values, if there are enough.
@@ -44,7 +65,7 @@ fn nearest(values: impl Iterator<Item = f64>) -> Option<f64> {
 
 impl PlaceKeeper {
     pub fn new(keep: Keep) -> Self {
-        Self { keep, held: None, astray_m: 0.0 }
+        Self { keep, held: None, astray_m: 0.0, road_width_m: None }
     }
 
     pub fn reset(&mut self) {
@@ -52,14 +73,31 @@ impl PlaceKeeper {
     }
 
     /// `course_m` says how far left of the last path the vehicle itself is heading to pass a gate.
-    pub fn follow(&mut self, gates: &[Gate], body: &Body, driven_m: f64, course_m: impl Fn(&Gate) -> f64) -> Option<Place> {
-        let gap_m = KEEPING_WIDTHS * body.width_m + body.margin_m;
-        match self.keep {
-            Keep::Right => return Some(Place { side: 0, gap_m }),
-            Keep::Left => return Some(Place { side: 1, gap_m }),
-            Keep::Middle => return Some(Place { side: 0, gap_m: f64::INFINITY }),
-            Keep::Place => {}
+    pub fn follow(
+        &mut self,
+        gates: &[Gate],
+        body: &Body,
+        lean: Lean,
+        driven_m: f64,
+        course_m: impl Fn(&Gate) -> f64,
+    ) -> Option<Place> {
+        let between_edges = gates.iter().filter(|gate| gate.sides.iter().all(|side| side.bound == Bound::Edge));
+        if let Some(width_m) = nearest(between_edges.map(|gate| gate.sides[1].offset_m - gate.sides[0].offset_m)) {
+            self.road_width_m =
+                Some(self.road_width_m.map_or(width_m, |last_m| width_m.min(last_m + WIDENING * driven_m)));
         }
+        let gap_m = KEEPING_WIDTHS * body.width_m + body.margin_m;
+        let place = match self.keep {
+            Keep::Right => Place::new(0, gap_m, true),
+            Keep::Left => Place::new(1, gap_m, true),
+            Keep::Middle => Place::new(0, f64::INFINITY, true),
+            Keep::Place => self.hold(gates, body, if lean == Lean::None { driven_m } else { 0.0 }, course_m)?,
+        };
+        let leant_to = self.road_width_m.filter(|_| lean != Lean::None);
+        Some(leant_to.map_or(place, |width_m| place.held_from(usize::from(lean == Lean::Left), width_m)))
+    }
+
+    fn hold(&mut self, gates: &[Gate], body: &Body, driven_m: f64, course_m: impl Fn(&Gate) -> f64) -> Option<Place> {
         if let Some(held) = self.held {
             let miss_m = nearest(gates.iter().filter_map(|gate| Some(held.offset_m(gate)? - course_m(gate))));
             let is_passing = gates.iter().skip(gates.len() / 3).any(|gate| gate.sides[held.side].bound == Bound::Thing);
@@ -73,7 +111,7 @@ impl PlaceKeeper {
             let of_side = |side: usize| {
                 let edges = gates.iter().filter(|gate| gate.sides[side].bound == Bound::Edge);
                 let gaps_m = edges.map(|gate| (gate.sides[side].offset_m - course_m(gate)) * [-1.0, 1.0][side]);
-                Some(Place { side, gap_m: nearest(gaps_m)? })
+                Some(Place::new(side, nearest(gaps_m)?, false))
             };
             self.held = (0..2).filter_map(of_side).min_by(|a, b| a.gap_m.total_cmp(&b.gap_m));
             self.astray_m = 0.0;

@@ -23,11 +23,13 @@ pub(crate) struct MixtureCues {
     familiar: CellSet,
     paths: Paths,
     scratch: Floats,
+    /// The rows above this are not compared with the mixtures.
+    pub first_row: usize,
 }
 
 impl MixtureCues {
     pub fn new() -> Self {
-        Self { familiar: CellSet::EMPTY, paths: Paths::new(), scratch: zeros(CELLS) }
+        Self { familiar: CellSet::EMPTY, paths: Paths::new(), scratch: zeros(CELLS), first_row: 0 }
     }
 
     /// `appearance` has learned some road.
@@ -87,7 +89,8 @@ impl MixtureCues {
         road_texture: f32,
         cues: &mut Cues,
     ) {
-        for at in (0..CELLS).step_by(LANES) {
+        cues.plane_mut(Cue::Ratio)[..self.first_row * COLUMNS].fill(0.0);
+        for at in (self.first_row * COLUMNS..CELLS).step_by(LANES) {
             let x = load_features(simd, &features.planes, at);
             let (road_distance, road_density) = score(road, &x);
             let ratio = asinh((road_density - score(not_road, &x).1).max(-200.0).min(200.0)) * 0.4;

@@ -5,8 +5,8 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::stillness::{Stillness, TEXT_ROWS};
-use crate::grid::cells::{CELLS, COLUMNS, CellSet, ROWS};
+use super::stillness::Stillness;
+use crate::grid::cells::{CELLS, COLUMNS, CellSet, ROWS, TEXT_ROWS};
 use crate::grid::features::Features;
 use crate::road::cues::{Cue, Cues};
 use crate::vector::{Floats, LANES, load, store, zeros};
@@ -18,6 +18,9 @@ const SUREST_FOR: f32 = 3.0;
 const SUREST_AGAINST: f32 = -7.0;
 /// The present frame's share in the verdict.
 const PRESENT_SHARE: f32 = 0.35;
+/// The vehicle grows from cells above the first logit, over those above the second that are neither road nor obstacle.
+const SURE_LOGIT: f32 = 0.7;
+const POSSIBLE_LOGIT: f32 = -1.0;
 /// What is added to the logit of a band that stays as it is while the road beyond it flows.
 const STILL_LOGIT: f32 = 3.0;
 
@@ -61,7 +64,10 @@ impl OwnVehicle {
         text.fill(simd, &mut self.logits, SUREST_FOR);
         // Text floats a little way inside the picture; nothing else of the vehicle does.
         let inside = CellSet::rectangle(1..COLUMNS - 1, 1..ROWS - TEXT_ROWS);
-        self.cells = CellSet::above(simd, &self.logits, 0.0).connected_to(&!inside);
+        let above = |logit| CellSet::above(simd, &self.logits, logit);
+        let taken = road.dilated() | CellSet::above(simd, cues.plane(Cue::SeenObstacle), 0.0);
+        let possible = above(0.0) | above(POSSIBLE_LOGIT) & !taken;
+        self.cells = possible.connected_to(&(above(SURE_LOGIT) & above(0.0).connected_to(&!inside)));
     }
 
     /// Holds each logit of road at the vehicle to that of its not being the vehicle, which keeps the edge smooth.

@@ -4,7 +4,7 @@ use arrayvec::ArrayVec;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use crate::grid::cells::{CELLS, COLUMNS, CellSet, ROWS};
+use crate::grid::cells::{CELLS, COLUMNS, CellSet, ROWS, TEXT_ROWS};
 use crate::grid::features::Features;
 use crate::vector::{Floats, LANES, load, splat, store, zeros};
 
@@ -21,8 +21,6 @@ const LIVELY_SHARE: f32 = 0.8;
 /// A band's rim spans so many columns within so many rows.
 const RIM_ROWS: usize = 2;
 const LEAST_BAND_COLUMNS: usize = COLUMNS / 4;
-/// Text lies within these rows of the bottom. Its details are this strong, and change by less than this share.
-pub(super) const TEXT_ROWS: usize = ROWS / 6;
 const STROKE_DETAIL: f32 = 0.1;
 const STROKE_CHANGE: f32 = 0.4;
 /// A lane line can stand as still as text, but its gradients run one way; those of a word's strokes agree less than this.

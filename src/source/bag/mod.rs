@@ -9,7 +9,8 @@ mod storage;
 pub use files::BagFiles;
 
 use super::ros::{CameraStream, ImageKind};
-use super::{Capture, Reading, Source, SourceInfo};
+use super::{Capture, Goal, Reading, Source, SourceInfo};
+use crate::frame::Stamp;
 use crate::ros::definition::Message;
 use crate::ros::messages::{CameraInfo, Header, Odometry};
 use crate::ros::{Speedometer, camera_info};
@@ -22,6 +23,8 @@ const IMAGES: usize = 0;
 const CAMERA_INFO: usize = 1;
 /// The rate is measured on this many images before the first is played.
 const PREVIEW_IMAGES: usize = 4;
+/// The time from an image's stamp to its logging varies by less than this.
+const LOGGING_JITTER_S: f64 = 1.0;
 
 /// The frames of one image topic, with its `CameraInfo` and, if asked for, odometry.
 pub struct Bag {
@@ -34,6 +37,9 @@ pub struct Bag {
     count: u64,
     /// Images before this number are passed over unread.
     resume_at: u64,
+    /// When the first image was logged, and how long after it they are passed over too.
+    first_logged_at: Option<Stamp>,
+    resume_after_s: f64,
 }
 
 fn absolute(topic: &str) -> String {
@@ -88,6 +94,8 @@ impl Bag {
             frames: images.messages,
             count: 0,
             resume_at: 0,
+            first_logged_at: None,
+            resume_after_s: f64::MIN,
         };
         // The first CameraInfo may follow the first image.
         if let Some(topic) = info_topic {
@@ -140,6 +148,15 @@ impl Source for Bag {
         self.resume_at - self.count
     }
 
+    /// Video is decoded all the way, as a message does not say whether it holds a key frame.
+    fn approach(&mut self, goal: Goal) {
+        match goal {
+            _ if self.stream.is_video() => {}
+            Goal::Frame(number) => self.resume_at = number,
+            Goal::Seconds(seconds) => self.resume_after_s = seconds - LOGGING_JITTER_S,
+        }
+    }
+
     fn read(&mut self, capture: &mut Capture) -> Result<Reading> {
         match self.playlist.next(&mut self.record) {
             Ok(true) => {}
@@ -154,7 +171,11 @@ impl Source for Bag {
         }
         let Record { topic, logged_at, bytes } = &self.record;
         let aside = match (*topic, &mut self.speedometer) {
-            (IMAGES, _) if self.count < self.resume_at => {
+            (IMAGES, _)
+                if self.count < self.resume_at
+                    || logged_at.seconds_since(*self.first_logged_at.get_or_insert(*logged_at))
+                        < self.resume_after_s =>
+            {
                 self.count += 1;
                 self.stream.note_gap();
                 Ok(())

@@ -88,6 +88,10 @@ impl Source for Camera {
         SourceInfo { live: true, period: Duration::from_secs_f64(1.0 / fps), frames: None }
     }
 
+    fn allow_shrinking(&mut self, is_allowed: bool) {
+        self.unpacker.allow_shrinking(is_allowed);
+    }
+
     fn read(&mut self, capture: &mut Capture) -> Result<Reading> {
         let mut open = self.connection.take().map_or_else(|| self.connect(), Ok)?;
         let too_old = self.info().patience();

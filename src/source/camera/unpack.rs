@@ -41,6 +41,11 @@ pub struct BufferUnpacker {
 }
 
 impl BufferUnpacker {
+    /// Lets a JPEG be decoded at the least size that the model needs.
+    pub fn allow_shrinking(&mut self, is_allowed: bool) {
+        self.jpeg.may_shrink = is_allowed;
+    }
+
     /// Fills `picture` from a buffer that came at `now`. A frozen picture gives nothing, and a corrupt one damage.
     pub fn unpack(&mut self, bytes: &[u8], layout: BufferLayout, now: Instant, picture: &mut FrameBuffer) -> Reading {
         if self.freeze.is_frozen(bytes, now) {

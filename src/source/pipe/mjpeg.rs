@@ -13,7 +13,7 @@ const LARGEST_IMAGE_BYTES: usize = 64 << 20;
 
 pub(super) struct Mjpeg {
     reader: Reader,
-    decoder: JpegDecoder,
+    pub decoder: JpegDecoder,
     bytes: Vec<u8>,
     /// When the last image's last byte came.
     pub arrived_at: Instant,

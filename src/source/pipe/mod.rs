@@ -143,6 +143,12 @@ impl Source for Pipe {
         SourceInfo { live: self.live, ..info }
     }
 
+    fn allow_shrinking(&mut self, is_allowed: bool) {
+        if let Some(Stream::Mjpeg(mjpeg)) = self.stream.as_deref_mut() {
+            mjpeg.decoder.may_shrink = is_allowed;
+        }
+    }
+
     fn read(&mut self, capture: &mut Capture) -> Result<Reading> {
         let mut stream = self.stream.take().map_or_else(|| self.connect().map(Box::new), Ok)?;
         let (reading, arrived_at) = match &mut *stream {

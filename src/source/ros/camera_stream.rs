@@ -86,6 +86,10 @@ impl CameraStream {
         self.video.iter_mut().for_each(PacketDecoder::break_stream);
     }
 
+    pub fn is_video(&self) -> bool {
+        self.video.is_some()
+    }
+
     /// How many messages came after that of the last frame. Only video holds any back.
     pub fn frames_held(&self) -> u64 {
         self.video.as_ref().map_or(0, |video| video.frames_held() as u64)

@@ -23,6 +23,10 @@ impl<S: Source> Source for OnGraph<S> {
         self.source.info()
     }
 
+    fn allow_shrinking(&mut self, is_allowed: bool) {
+        self.source.allow_shrinking(is_allowed);
+    }
+
     fn read(&mut self, capture: &mut Capture) -> Result<Reading> {
         let reading = self.source.read(capture)?;
         let Capture { picture, origin } = capture;

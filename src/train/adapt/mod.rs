@@ -48,6 +48,7 @@ const PRIOR_SCENES: f32 = 3.0;
 /// The held-out IoU must gain the first, and the second over the scenes squared: frames that are alike prove little.
 const LEAST_GAIN: f64 = 0.005;
 const LEAST_GAIN_OF_ONE_SCENE: f64 = 0.4;
+const GOOD_IOU: f64 = 0.9;
 const MOST_ADDED_LEAK: f64 = 0.01;
 
 /// Figures on held-out frames.
@@ -71,7 +72,7 @@ pub struct Adapted {
     pub before: Scores,
     /// Those of each frame under a model that was adapted without it.
     pub after: Scores,
-    /// Why `model` is not adapted, if it is not.
+    /// Why `model` is not adapted, if it is not, and what would help.
     pub refusal: Option<&'static str>,
 }
 
@@ -168,13 +169,18 @@ pub fn adapt(start: &ModelSettings, sets: &[LabelledSet], seed: u64, mut progres
     tracing::debug!("each frame's IoU before: {first_ious:.2?}; held out after: {ious:.2?}");
     let gainers = ious.iter().zip(&first_ious).filter(|(after, before)| after > before).count();
     let refusal = match () {
+        () if after.iou < before.iou + LEAST_GAIN && before.iou > GOOD_IOU => {
+            Some("they already do well on these frames; label some that they get wrong, which `roadseg review` finds")
+        }
         () if after.iou < before.iou + LEAST_GAIN + LEAST_GAIN_OF_ONE_SCENE / f64::from(scenes).powi(2) => {
-            Some("adapting gains too little to be sure of")
+            Some("adapting gains too little to be sure of; label more frames, from places that are unlike each other")
         }
-        () if 2 * gainers < frames.len() => Some("adapting makes most frames worse"),
-        () if after.leak.zip(before.leak).is_some_and(|(after, before)| after > before + MOST_ADDED_LEAK) => {
-            Some("adapting calls more people and vehicles road")
-        }
+        () if 2 * gainers < frames.len() => Some(
+            "adapting makes most frames worse; check that all labels count the same ground as road, with `roadseg eval --worst`",
+        ),
+        () if after.leak.zip(before.leak).is_some_and(|(after, before)| after > before + MOST_ADDED_LEAK) => Some(
+            "adapting calls more people and vehicles road; keep the labelled road off them, and add frames that have some",
+        ),
         () => None,
     };
     let model = if refusal.is_none() { adapt_to(&start, &frames, &rendered, random)? } else { start };

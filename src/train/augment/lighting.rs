@@ -58,7 +58,7 @@ impl Lighting {
         } else if random.random_bool(0.05) {
             picture.rgb.swap(0, 2);
         }
-        let saturation = if random.random_bool(0.06) { 0.0 } else { random.random_range(-0.6..0.6f32).exp() };
+        let saturation = if random.random_bool(0.1) { 0.0 } else { random.random_range(-0.6..0.6f32).exp() };
         let balance = [(); 3].map(|()| random.random_range(0.9..1.1));
         mix_colours(simd, &mut picture.rgb, saturation, balance);
 

@@ -34,8 +34,8 @@ pub(crate) fn reframe(photo: &Photo, random: &mut Random, view: &mut View) {
 
 /// Shows `photo` as another vehicle might on another day. What is added goes from far to near, as light travels.
 pub(crate) fn stage(photo: &Photo, material: &Material, random: &mut Random, view: &mut View) {
-    let window = random.random_bool(0.1).then(|| Window::random(random));
-    let vehicle_top = random.random_bool(0.22).then(|| 0.95 - 0.45 * random.random::<f32>().powf(1.3));
+    let window = random.random_bool(0.2).then(|| Window::random(random));
+    let vehicle_top = random.random_bool(0.3).then(|| 0.95 - 0.45 * random.random::<f32>().powf(1.3));
     let mut framing = Framing::random(photo, random);
     if let Some(top) = vehicle_top.filter(|_| random.random_bool(0.7)) {
         framing = framing.above(random.random_range(top + 0.05..1.01));
@@ -87,7 +87,7 @@ fn change_ground(view: &mut View, random: &mut Random) {
     }
     match random.random_range(0..100) {
         0..15 => ground::add_band(view, random),
-        15..25 => ground::add_dapple(view, random),
+        15..40 => ground::add_dapple(view, random),
         _ => {}
     }
     if random.random_bool(0.2) {

@@ -62,7 +62,7 @@ fn draw_bonnet(view: &mut View, top: f32, random: &mut Random) {
     let paint = tint(random, spread) * (230.0 * random.random::<f32>().powf(1.4) + 8.0) * view.ambient_light();
     // Some are matt and of the road's own colour, and only their outline and their smoothness tell them from it.
     // At night the unlit road before the bumper looks just the same.
-    let is_camouflaged = random.random_bool(0.22) && view.ambient_light() >= 1.0;
+    let is_camouflaged = random.random_bool(0.15) && view.ambient_light() >= 1.0;
     let road = view.colour_around(WIDTH / 2.0, top - 4.0).component_mul(&tint(random, 0.05));
     let paint = if is_camouflaged { road * log_uniform(random, 0.7..1.35) } else { paint };
     let (gloss, squeeze, shading) =

@@ -71,7 +71,7 @@ impl Photo {
 
     /// Most are streets with traffic if it `needs_towns`.
     pub fn render(seed: u64, needs_towns: bool) -> Self {
-        let (mut rgb, mut labels) = Default::default();
+        let (mut rgb, mut labels) = <(FrameBuffer, _)>::default();
         let along_m = Random::seed_from_u64(!seed).random_range(0.0..2.0);
         // Five has no factor in common with the cycles in which a scene's seed gives its kind.
         match seed % 5 {
@@ -79,6 +79,9 @@ impl Photo {
             1..=3 if needs_towns => Scene::town(seed).render(along_m, RENDERED_SIZE, &mut rgb, &mut labels),
             1 => Scene::random(seed).render(along_m, RENDERED_SIZE, &mut rgb, &mut labels),
             _ => snapshot(seed, RENDERED_SIZE, &mut rgb, &mut labels),
+        }
+        if needs_towns && !seed.is_multiple_of(3) {
+            Scene::grade(seed, rgb.reshape(PixelFormat::Rgb, RENDERED_SIZE));
         }
         Self::new(&rgb, &labels)
     }

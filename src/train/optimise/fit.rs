@@ -12,6 +12,7 @@ use super::posterior::Posterior;
 use super::recipe::{FUSED, FUSED_ALONE, architecture, first_parameters};
 use crate::label::BODY;
 use crate::road::Weights;
+use crate::road::fusion::Fusion;
 use crate::train::Random;
 use crate::train::augment::material::{Material, Rarities};
 use crate::train::data::dataset::LabelledSet;
@@ -63,6 +64,8 @@ pub struct Fit {
     /// The running loss of each set.
     losses: Vec<f32>,
     rendered_times: f32,
+    /// That of the weights it goes on from, which owes nothing to their network.
+    fusion_alone: Option<Fusion>,
     /// The length of the whole fit of which these steps are the last.
     whole_steps: usize,
     /// Tells this fit's checkpoints from those of other frames or options.
@@ -103,6 +106,7 @@ impl Fit {
             held_out,
             network: NetworkFit::new(architecture, parameters),
             rendered_times: if needs_towns { TOWNS_TIMES } else { 1.0 },
+            fusion_alone: None,
             whole_steps: options.steps,
             identity: identity.finalize(),
         })
@@ -115,7 +119,8 @@ impl Fit {
         }
         self.identity ^= crc32fast::hash(bytemuck::cast_slice(&weights.parameters[..]));
         self.network = NetworkFit::new(weights.architecture().clone(), (*weights.parameters).clone());
-        self.whole_steps = self.whole_steps.max(USUAL_STEPS);
+        (self.whole_steps, self.fusion_alone) =
+            (self.whole_steps.max(USUAL_STEPS), Some(weights.fusion(false).clone()));
         Ok(self)
     }
 
@@ -193,7 +198,9 @@ impl Fit {
         let joined = fit_fusion(&settings, joined, &material, frames, steps, random);
         // Nothing without the network could make sense of what is staged.
         material.plain_share = 1.0;
-        let alone = fit_fusion(&ModelSettings { context: false, ..settings }, alone, &material, frames, steps, random);
+        let fit_alone =
+            || fit_fusion(&ModelSettings { context: false, ..settings }, alone, &material, frames, steps, random);
+        let alone = self.fusion_alone.clone().unwrap_or_else(fit_alone);
         weights.with_fusion(joined, alone).map_err(diverged)
     }
 }

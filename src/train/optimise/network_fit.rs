@@ -170,7 +170,7 @@ mod tests {
 
     #[test]
     fn every_gradient_matches_finite_differences() {
-        let material = Material::new(vec![vec![Arc::new(Photo::render(4, false))]], vec![1.0], 0.0);
+        let material = Material::new(vec![vec![Arc::new(Photo::render(5, false))]], vec![1.0], 0.0);
         let (architecture, random) = (architecture(), &mut Random::seed_from_u64(5));
         let (mut parameters, mut turned) =
             (first_parameters(&architecture, random), zeros(architecture.parameter_count()));

@@ -1,153 +1,139 @@
+// The form. `edit` and `typed` hold only what the user has changed; the node turns them into a preview and TOML.
 
-// The handles and the form. `edit` holds only what the user has changed; the node turns it into a preview and TOML.
-
-const HORIZON_COLUMNS = [0.15, 0.85];
-const LEAST_PATCH = 0.05;
-const FIELDS = ["height_m", "field_of_view_deg", "pitch_deg"];
-const EDGES = ["left_fraction", "top_fraction", "right_fraction", "bottom_fraction"];
+const FIELDS = {
+  height_m: { least: 0.03, most: 10, unit: " m" },
+  field_of_view_deg: { least: 10, most: 150, unit: "°" },
+  pitch_deg: { least: -30, most: 80, unit: "°" },
+  yaw_deg: { least: -45, most: 45, unit: "°" },
+};
 const BONNET = [[0, 1], [0.1, 0.94], [0.3, 0.91], [0.7, 0.91], [0.9, 0.94], [1, 1]];
 
-let edit = {};
+let { edit = {}, typed = {} } = JSON.parse(sessionStorage.edits ?? "{}");
 let preview = null;
-let edits = 0;
-
-const within = (value, low, high) => Math.round(1000 * Math.min(high, Math.max(low, value))) / 1000;
-const patchOf = (edges) => Object.fromEntries(EDGES.map((name, index) => [name, within(edges[index], 0, 1)]));
-const patches = () => edit.patch ?? (preview.patch.length ? preview.patch : [patchOf(preview.pictures.patch_bounds)]);
-const bonnet = () => edit.bonnet ?? preview.bonnet;
-const horizon = () => edit.horizon ?? preview.sketch?.horizon ?? Array(2).fill(preview.horizon_fraction ?? 0.45);
-const path = (points) => points.map((point, index) => `${index ? "L" : "M"}${point.join(" ")}`).join("");
+// The count of changes, and the one that the settings on the page are of.
+let [edits, previewed] = [0, -1];
 
 function change(changes) {
   Object.assign(edit, changes);
-  if (changes.horizon) delete edit.pitch_deg;
+  if (changes.horizon) delete typed.pitch_deg;
+  sessionStorage.edits = JSON.stringify({ edit, typed });
   edits += 1;
   // Settings that are not yet those of the handles must not be saved.
   $("save").disabled = true;
   draw();
 }
 
-// Each thing that can be dragged: a shape or a point, and what moving it by (dx, dy) from here would change.
-function draggables() {
-  const [all, corners, ends] = [patches(), bonnet(), horizon()];
-  const slope = (ends[1] - ends[0]) / (HORIZON_COLUMNS[1] - HORIZON_COLUMNS[0]);
-  const line = path([0, 1].map((x) => [x, ends[0] + slope * (x - HORIZON_COLUMNS[0])]));
-  const raise = (dx, dy) => ({ horizon: ends.map((y) => within(y + dy, 0, 1)) });
-  const things = [{ kind: "horizon", d: line, move: raise }, { kind: "horizon grip", d: line, move: raise }];
-  ends.forEach((y, end) => {
-    const move = (dx, dy) => ({ horizon: ends.with(end, within(y + dy, 0, 1)) });
-    things.push({ kind: "horizon", name: `Horizon, ${end ? "right" : "left"}`, at: [HORIZON_COLUMNS[end], y], move });
-  });
-  all.forEach((patch, index) => {
-    const [left, top, right, bottom] = EDGES.map((name) => patch[name]);
-    const become = (...edges) => ({ patch: all.with(index, patchOf(edges)) });
-    const move = (dx, dy) => {
-      [dx, dy] = [within(dx, -left, 1 - right), within(dy, -top, 1 - bottom)];
-      return become(left + dx, top + dy, right + dx, bottom + dy);
-    };
-    things.push({ kind: "patch", d: `${path([[left, top], [right, top], [right, bottom], [left, bottom]])}Z`, move });
-    things.push({
-      kind: "patch", name: "Patch, top left", at: [left, top],
-      move: (dx, dy) => become(Math.min(left + dx, right - LEAST_PATCH), Math.min(top + dy, bottom - LEAST_PATCH), right, bottom),
-    }, {
-      kind: "patch", name: "Patch, bottom right", at: [right, bottom],
-      move: (dx, dy) => become(left, top, Math.max(right + dx, left + LEAST_PATCH), Math.max(bottom + dy, top + LEAST_PATCH)),
-    });
-  });
-  corners.forEach(([x, y], index) => {
-    const move = (dx, dy) => ({ bonnet: corners.with(index, [within(x + dx, 0, 1), within(y + dy, 0, 1)]) });
-    things.push({ kind: "bonnet", name: `Bonnet, corner ${index + 1}`, at: [x, y], move });
-  });
-  return things;
+// A decimal comma is a point. Nothing else is guessed at.
+function numberOf(text) {
+  const plain = text.trim().replace(",", ".").replace("−", "-");
+  return /^[-+]?(\d+\.?\d*|\.\d+)$/.test(plain) ? Number(plain) : NaN;
 }
 
-// Elements are kept from one drawing to the next, so that a drag or the keyboard's focus lasts.
-function arrange(parent, things, make, update) {
-  while (parent.children.length > things.length) parent.lastChild.remove();
-  things.forEach((thing, index) => {
-    const node = parent.children[index] ?? parent.appendChild(make());
-    node.setAttribute("class", thing.kind);
-    node.move = thing.move;
-    update(node, thing);
-  });
+function faultOf(id) {
+  const [{ least, most, unit }, text] = [FIELDS[id], $(id).value.trim()];
+  const isMounting = preview?.had_mount || ["height_m", "pitch_deg", "yaw_deg"].some((other) => typed[other]);
+  if (!text) return isMounting && ["height_m", "field_of_view_deg"].includes(id) ? "Metres need this number." : "";
+  if (!(id in typed)) return "";
+  if (Number.isNaN(numberOf(text))) return "Give a number, such as 1.5.";
+  return numberOf(text) < least || numberOf(text) > most ? `Give ${least} to ${most}${unit}.` : "";
 }
 
-function draw() {
-  if (!preview) return;
-  const things = draggables();
-  const shape = () => document.createElementNS($("shapes").namespaceURI, "path");
-  arrange($("shapes"), things.filter((thing) => thing.d), shape, (node, { d }) => node.setAttribute("d", d));
-  arrange($("handles"), things.filter((thing) => thing.at), () => element("button"), (node, { at, name }) => {
-    Object.assign(node.style, placed(...at));
-    node.setAttribute("aria-label", name);
-  });
-  $("bonnet").setAttribute("d", bonnet().length ? `${path(bonnet())}Z` : "");
-  $("toggle-bonnet").textContent = bonnet().length ? "Remove the bonnet" : "Outline the bonnet";
-  $("toggle-ruts").textContent = patches().length > 1 ? "One patch" : "Two patches";
+// Shows each field's fault beside it, and returns the numbers if there is none.
+function readFields() {
+  const faults = Object.keys(FIELDS).map((id) => [id, faultOf(id)]);
+  for (const [id, fault] of faults) {
+    showTexts({ [`${id}-fault`]: fault });
+    $(id).setAttribute("aria-invalid", !!fault);
+  }
+  const numbers = Object.entries(typed).filter(([, text]) => text).map(([id, text]) => [id, numberOf(text)]);
+  return preview && faults.some(([, fault]) => fault) ? null : Object.fromEntries(numbers.filter(([id]) => !faultOf(id)));
+}
+
+function showFound({ pitch_deg, yaw_deg, bonnet }) {
+  const parts = [pitch_deg !== null && `pitch ${pitch_deg}°, yaw ${yaw_deg}°`, bonnet && "a bonnet"].filter(Boolean);
+  $("use-found").hidden = !parts.length;
+  showTexts({ "use-found": `Use what the node found: ${parts.join(", ")}` });
+}
+
+function hintOf({ sketch, mount, had_mask_image }) {
+  const metres = sketch ? "The metres are right only if the blue line lies on the true horizon."
+    : mount ? "With no pitch, the node finds it as it runs. Drag the horizon to give one."
+    : "With the height, the field of view and the horizon, a metre grid appears.";
+  if (!had_mask_image) return metres;
+  return `${metres} ${bonnet().length ? "This outline replaces the bonnet's image; remove it to have that back." : "The bonnet comes from an image."}`;
 }
 
 async function showPreview(fresh) {
   preview = fresh;
   await showPictures(fresh.pictures);
+  showState(fresh.state, `with these settings, ${fresh.cause}`, "", "");
+  showMetres(fresh.metres);
+  showFound(fresh.found);
   $("grid").setAttribute("d", fresh.sketch?.grid ?? "");
   $("marks").replaceChildren(...(fresh.sketch?.marks ?? []).map(([metres, at]) => element("span", `${metres} m`, placed(...at))));
   const known = { ...fresh.mount, field_of_view_deg: fresh.field_of_view_deg };
-  for (const id of FIELDS) if (!(id in edit) && document.activeElement !== $(id)) $(id).value = known[id] ?? "";
+  for (const id in FIELDS) {
+    $(id).placeholder = id in typed && ["pitch_deg", "yaw_deg"].includes(id) ? known[id] ?? "" : "";
+    if (!(id in typed) && document.activeElement !== $(id)) $(id).value = known[id] ?? "";
+  }
   $("field_of_view_deg").disabled = fresh.is_calibrated;
-  $("hint").textContent = fresh.sketch
-    ? "The metres are right only if the blue line lies on the true horizon."
-    : "With the height, the field of view and the horizon, a metre grid appears.";
+  showTexts({ hint: hintOf(fresh) });
   draw();
+}
+
+// The settings stay on the page when the node is out of reach, and can be saved if nothing has changed since.
+async function updatePreview() {
+  const [asked, numbers] = [edits, readFields()];
+  const fresh = numbers && await ask("preview", { ...edit, ...numbers }).catch(() => ({ error: "The node does not answer.", isLost: true }));
+  if (fresh?.toml && isSettingUp()) {
+    await showPreview(fresh);
+    previewed = readFields() ? asked : -1;
+  } else if (!fresh?.isLost) previewed = -1;
+  showTexts({ error: fresh?.error ?? "" });
+  const toml = previewed < 0 ? "" : fresh?.toml ?? $("toml").value;
+  if ($("toml").value !== toml) $("toml").value = toml;
+  $("save").disabled = previewed !== edits;
 }
 
 async function previewForever() {
   for (;;) {
     const asked = edits;
-    if (document.body.dataset.mode === "setup" && !document.hidden) {
-      const fresh = await ask("preview", edit).catch(() => ({ error: "the node does not answer" }));
-      if (!fresh.error && document.body.dataset.mode === "setup") await showPreview(fresh);
-      $("error").textContent = fresh.error ?? "";
-      // Text that is being selected is left alone.
-      if ($("toml").value !== (fresh.toml ?? "")) $("toml").value = fresh.toml ?? "";
-      $("save").disabled = !!fresh.error || asked !== edits;
-    }
+    if (isSettingUp() && !document.hidden) await updatePreview();
     for (let waits = 0; waits < 10 && asked === edits; waits += 1) await pause(30);
   }
 }
 
-$("stage").addEventListener("pointerdown", (down) => {
-  const [{ move }, box] = [down.target, $("stage").getBoundingClientRect()];
-  if (!move) return;
-  $("stage").setPointerCapture(down.pointerId);
-  $("stage").onpointermove = (now) => change(move((now.clientX - down.clientX) / box.width, (now.clientY - down.clientY) / box.height));
-});
-$("stage").addEventListener("lostpointercapture", () => ($("stage").onpointermove = null));
-$("handles").addEventListener("keydown", (event) => {
-  const step = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }[event.key];
-  if (!step) return;
-  event.preventDefault();
-  change(event.target.move(0.005 * step[0], 0.005 * step[1]));
-});
-
-for (const id of FIELDS) {
-  $(id).addEventListener("input", () => {
-    if (id === "pitch_deg") delete edit.horizon;
-    change({ [id]: Number.isFinite($(id).valueAsNumber) ? $(id).valueAsNumber : null });
-    // With no mount yet, the horizon that is drawn is the one that is meant.
-    if (preview && !preview.mount && edit.height_m && !Number.isFinite(edit.pitch_deg) && id !== "pitch_deg") {
-      change({ horizon: horizon() });
-    }
-  });
+function type(texts, changes = {}) {
+  for (const [id, text] of Object.entries(texts)) $(id).value = typed[id] = `${text}`;
+  change(changes);
 }
-$("toggle-bonnet").onclick = () => preview && change({ bonnet: bonnet().length ? [] : BONNET });
+
+for (const id in FIELDS) {
+  $(id).value = typed[id] ?? "";
+  $(id).oninput = () => {
+    typed[id] = $(id).value.trim();
+    change({});
+  };
+}
+$("use-found").onclick = () => {
+  const { pitch_deg, yaw_deg, bonnet } = preview.found;
+  type(pitch_deg === null ? {} : { pitch_deg, yaw_deg }, bonnet ? { bonnet } : {});
+};
+$("toggle-bonnet").onclick = () => preview && change({ bonnet: bonnet().length ? [] : preview.found.bonnet ?? BONNET });
+// Two patches lie to each side of the one, and the one is the gap between them.
 $("toggle-ruts").onclick = () => {
   if (!preview) return;
-  const { top_fraction: top, bottom_fraction: bottom } = patches()[0];
-  const columns = patches().length > 1 ? [[0.4, 0.6]] : [[0.3, 0.42], [0.58, 0.7]];
-  change({ patch: columns.map(([left, right]) => patchOf([left, top, right, bottom])) });
+  const sorted = patches().map(edgesOf).sort((a, b) => a[0] - b[0]);
+  const [[left, top, right, bottom], last] = [sorted[0], sorted.at(-1)];
+  const width = Math.max(LEAST_PATCH, 0.6 * (right - left));
+  const two = [[left - width, left], [right, right + width]].map(([from, to]) => [Math.min(from, 1 - LEAST_PATCH), Math.max(to, LEAST_PATCH)]);
+  const one = last[0] - right >= LEAST_PATCH ? [[right, last[0]]] : [[left, last[2]]];
+  change({ patch: (sorted.length > 1 ? one : two).map(([from, to]) => patchOf([from, top, to, bottom])) });
 };
 $("undo").onclick = () => {
-  edit = {};
+  [edit, typed] = [{}, {}];
+  for (const id in FIELDS) $(id).value = "";
+  preview = null;
   change({});
 };
 $("save").onclick = () => {
@@ -157,7 +143,7 @@ $("save").onclick = () => {
 for (const mode of ["watch", "setup"]) {
   $(mode).onclick = () => {
     document.body.dataset.mode = mode;
-    for (const other of ["watch", "setup"]) $(other).setAttribute("aria-pressed", other === mode);
+    press([$("watch"), $("setup")], $(mode));
     change({});
   };
 }
