@@ -16,7 +16,7 @@ use crate::source::{
 };
 use crate::{Error, GuidedModel, Result};
 
-const USUAL_WORLD: u64 = 1;
+const USUAL_WORLD: u64 = 2;
 const STANDARD_INPUT: &str = "/dev/stdin";
 
 pub(super) enum Input {

@@ -2,7 +2,7 @@
 
 use super::camera::Intrinsics;
 use super::settings::CalibrationSettings;
-#[cfg(feature = "ros2")]
+#[cfg(any(feature = "ros2", feature = "program"))]
 use crate::{Result, frame::Raster};
 
 impl CalibrationSettings {
@@ -12,7 +12,7 @@ impl CalibrationSettings {
     }
 
     /// The camera that counts, for upright frames of this raster.
-    #[cfg(feature = "ros2")]
+    #[cfg(any(feature = "ros2", feature = "program"))]
     pub(crate) fn camera_for(&self, raster: Raster, offered: Option<Intrinsics>) -> Result<Option<Intrinsics>> {
         match self.accept_source_camera(offered) {
             Some(camera) => camera.scaled_to(raster).map(Some),

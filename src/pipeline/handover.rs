@@ -79,6 +79,23 @@ impl<T> Outlet<T> {
         !self.empty.read_is_held()
     }
 
+    fn return_last(&mut self) {
+        if let Some(read) = self.reading.take() {
+            assert!(self.empty.try_push(read).is_ok(), "the ring has room for every buffer");
+        }
+    }
+
+    /// Passes over all that wait but the newest, and returns how many those were.
+    pub fn skip_to_newest(&mut self) -> u64 {
+        let mut skipped = 0;
+        while self.full.len() > 1 {
+            self.return_last();
+            self.reading = self.full.try_recv().ok();
+            skipped += u64::from(self.reading.is_some());
+        }
+        skipped
+    }
+
     /// Returns the last buffer and waits for the next; `None` if `patience` runs out first.
     pub fn receive(&mut self, patience: Duration) -> Result<Option<&mut T>, Closed> {
         self.receive_due(None, patience)
@@ -90,9 +107,7 @@ impl<T> Outlet<T> {
         window: Option<Range<Instant>>,
         patience: Duration,
     ) -> Result<Option<&mut T>, Closed> {
-        if let Some(read) = self.reading.take() {
-            assert!(self.empty.try_push(read).is_ok(), "the ring has room for every buffer");
-        }
+        self.return_last();
         let started = Instant::now();
         let early =
             window.filter(|window| window.end < started + patience.min(Duration::from_secs(1))).and_then(|window| {
@@ -128,6 +143,16 @@ mod tests {
         assert_eq!(inlet.dropped, 4);
         drop(outlet);
         assert_eq!(send(&mut inlet, 6), Err(Closed));
+    }
+
+    #[test]
+    fn a_backlog_is_received_in_order_unless_it_is_skipped() {
+        let (mut inlet, mut outlet) = handover(3, true);
+        (1..=4).for_each(|value| send(&mut inlet, value).unwrap());
+        assert_eq!(outlet.receive(Duration::ZERO), Ok(Some(&mut 2)));
+        send(&mut inlet, 5).unwrap();
+        assert_eq!((outlet.skip_to_newest(), inlet.dropped), (2, 1));
+        assert_eq!(outlet.receive(Duration::ZERO), Ok(Some(&mut 5)));
     }
 
     #[test]

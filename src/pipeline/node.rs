@@ -22,6 +22,9 @@ use crate::{Error, Result};
 /// Room for the timings of one poll period at any frame rate.
 const TIMINGS: usize = 8192;
 
+/// A thread that has waited for a core finds this many frames kept for it.
+const BURST_FRAMES: usize = 4;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Role {
     Capture,
@@ -87,8 +90,9 @@ impl Node {
                 worker::run(sink, outlet, &calls, shared)
             })?;
         }
-        let (captured_inlet, captured_outlet) = handover(1, info.live);
-        let (perceived_inlet, perceived_outlet) = handover(1, info.live);
+        let depth = if info.live { BURST_FRAMES } else { 1 };
+        let (captured_inlet, captured_outlet) = handover(depth, info.live);
+        let (perceived_inlet, perceived_outlet) = handover(depth, info.live);
         // A replay must give the same masks whatever its outputs are.
         let (has_mount, may_shrink) = (options.has_mount, info.live && perception.takes_shrunk_frames());
         node.spawn("publisher", Role::Core, move |shared| {

@@ -15,6 +15,11 @@ use crate::road::{Estimate, Guidance, RoadModel};
 use crate::sink::Status;
 use crate::source::{Origin, Telemetry};
 
+/// Frames that came in a burst are all segmented if each takes less than this. Otherwise the newest wins.
+const QUICK: Duration = Duration::from_millis(3);
+/// One slow frame may only have waited for a core, unless it took this long.
+const HELD_UP: Duration = Duration::from_millis(40);
+
 /// What the perception thread runs: a [`RoadModel`], a [`GuidedModel`](crate::GuidedModel), or a closure around a model.
 pub trait Perception: Send {
     /// Writes the estimate for the next frame, over some earlier one. `telemetry` is what came with the frame.
@@ -70,8 +75,12 @@ pub(super) fn run(
     shared: &Shared,
 ) -> Result<()> {
     // A source may block for good, so a stop is seen here too.
-    let mut predictor = FramePredictor::default();
-    while let Ok(received) = outlet.receive_due(predictor.window().filter(|_| is_live), POLL_PERIOD) {
+    let (mut predictor, mut last_times) = (FramePredictor::default(), [Duration::ZERO; 2]);
+    loop {
+        if is_live && (last_times.iter().all(|&time| time > QUICK) || last_times[1] > HELD_UP) {
+            shared.dropped_as_old.fetch_add(outlet.skip_to_newest(), Relaxed);
+        }
+        let Ok(received) = outlet.receive_due(predictor.window().filter(|_| is_live), POLL_PERIOD) else { break };
         shared.perception_turns.fetch_add(1, Relaxed);
         let Some(Captured { capture, handed_over_at }) = received else {
             if shared.is_stopping() {
@@ -96,6 +105,7 @@ pub(super) fn run(
             segment: started.elapsed(),
             ..Status::default()
         };
+        last_times = [last_times[1], status.segment];
         origin.copy_from(&capture.origin);
         std::mem::swap(picture, &mut capture.picture);
         result.waited = origin.captured_at.map_or(Duration::ZERO, |at| started - at);

@@ -35,7 +35,7 @@ impl ImageFolder {
 
 impl Sink for ImageFolder {
     fn backlog(&self) -> usize {
-        4
+        8
     }
 
     fn write(&mut self, publication: &Publication) -> Result<()> {

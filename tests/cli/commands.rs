@@ -77,3 +77,24 @@ fn a_fit_that_is_killed_goes_on_to_the_same_weights() {
     assert!(folder.roadseg(&format!("{fit} parts.toml")).expect(0).stderr.contains("going on from step"));
     assert!(folder.read("parts.toml") == folder.read("whole.toml") && !folder.path("parts.toml.checkpoint").exists());
 }
+
+#[test]
+fn the_demos_drive_themselves_and_the_example_steers_by_their_report() {
+    let folder = Folder::new();
+    for (source, least_mps) in [("demo:car", 3.0), ("demo:rover:3", 0.7)] {
+        folder
+            .roadseg(&format!("run {source} --size 320x180 --fps 15 --frames 45 --report report --overwrite"))
+            .expect(0);
+        let last = folder.report("report").pop().unwrap();
+        assert!(last["speed_mps"].as_f64() > Some(least_mps) && last["path_range_m"].as_f64() > Some(2.0), "{last}");
+        let mut example = folder.command("python3", concat!(env!("CARGO_MANIFEST_DIR"), "/examples/steer.py"));
+        let printed = example.stdin(std::fs::File::open(folder.path("report")).unwrap()).output().unwrap().stdout;
+        let speeds: Vec<f64> = String::from_utf8(printed)
+            .unwrap()
+            .lines()
+            .map(|line| line.split(' ').next().unwrap().parse().unwrap())
+            .collect();
+        assert!((speeds[44] - last["speed_limit_mps"].as_f64().unwrap()).abs() < 0.01 && speeds[45..] == [0.0]);
+    }
+    folder.roadseg("run demo:boat").refused(2, &["demo:car"]);
+}

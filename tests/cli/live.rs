@@ -42,6 +42,23 @@ fn each_kind_of_piped_stream_replays_to_the_masks_of_its_file() {
 }
 
 #[test]
+fn live_mjpeg_gives_whole_masks_and_whole_recordings() {
+    let folder = Folder::with_video(10);
+    folder.ffmpeg("-i plain.mp4 -s 1280x720 -f mjpeg -q:v 2 stream");
+    for outputs in ["--masks alone", "--masks beside --record whole.mkv"] {
+        let mut sender = folder.command("ffmpeg", "-v error -re -r 10 -f mjpeg -i stream -c copy -f mjpeg -");
+        let mut sender = sender.stdout(Stdio::piped()).spawn().unwrap();
+        let mut node = folder.command("roadseg", &format!("run - --fps 1 {outputs}"));
+        Folder::finish(node.stdin(sender.stdout.take().unwrap())).expect(0);
+        sender.wait().unwrap();
+    }
+    let [alone, beside] = ["alone", "beside"].map(|name| folder.masks(name).pop().unwrap());
+    assert!(alone.dimensions() == (1280, 720) && iou(&alone, &beside) > 0.97);
+    folder.roadseg("run whole.mkv --masks replayed").expect(0);
+    assert_eq!(folder.masks("replayed").pop(), Some(beside));
+}
+
+#[test]
 fn a_named_pipe_outlives_its_sender() {
     let folder = Folder::with_video(10);
     Folder::finish(&mut folder.command("mkfifo", "camera")).expect(0);

@@ -54,7 +54,7 @@ enum Stream {
     Raw(Reader, RawLayout),
     Y4m(y4m::Y4m),
     Mjpeg(mjpeg::Mjpeg),
-    Other(Video),
+    Other(Box<Video>),
 }
 
 /// Standard input or a named pipe. After its end, the next read waits for a new sender.
@@ -62,7 +62,7 @@ pub struct Pipe {
     path: Option<PathBuf>,
     raw: Option<RawLayout>,
     live: bool,
-    stream: Option<Box<Stream>>,
+    stream: Option<Stream>,
     clock: FrameClock,
     track: Option<usize>,
     count: LiveCount,
@@ -123,12 +123,12 @@ impl Pipe {
                 let unknown = |_| {
                     Error::input(self.name(), "it is not Y4M, MJPEG or H.264; for raw frames give --format and --size")
                 };
-                Stream::Other(Video::from_input(
+                Stream::Other(Box::new(Video::from_input(
                     self.name(),
                     input.map_err(unknown)?,
                     VideoOptions { fps: self.clock.fps, track: self.track },
                     if self.live { DecodeMode::Live } else { DecodeMode::Careful },
-                )?)
+                )?))
             }
         })
     }
@@ -136,7 +136,7 @@ impl Pipe {
 
 impl Source for Pipe {
     fn info(&self) -> SourceInfo {
-        let info = match self.stream.as_deref() {
+        let info = match &self.stream {
             Some(Stream::Other(video)) => video.info(),
             _ => self.clock.info(None),
         };
@@ -144,14 +144,14 @@ impl Source for Pipe {
     }
 
     fn allow_shrinking(&mut self, is_allowed: bool) {
-        if let Some(Stream::Mjpeg(mjpeg)) = self.stream.as_deref_mut() {
+        if let Some(Stream::Mjpeg(mjpeg)) = &mut self.stream {
             mjpeg.decoder.may_shrink = is_allowed;
         }
     }
 
     fn read(&mut self, capture: &mut Capture) -> Result<Reading> {
-        let mut stream = self.stream.take().map_or_else(|| self.connect().map(Box::new), Ok)?;
-        let (reading, arrived_at) = match &mut *stream {
+        let mut stream = self.stream.take().map_or_else(|| self.connect(), Ok)?;
+        let (reading, arrived_at) = match &mut stream {
             Stream::Raw(reader, layout) => (layout.read(reader, &mut capture.picture), Instant::now()),
             Stream::Y4m(y4m) => (y4m.read(&mut capture.picture, &mut self.clock.fps), Instant::now()),
             Stream::Mjpeg(mjpeg) => {
@@ -161,7 +161,7 @@ impl Source for Pipe {
             Stream::Other(video) => (Ok(video.read(capture)?), video.packet_read_at()),
         };
         // A codec that predicts from frame to frame may rightly give a still scene the same pixels.
-        let is_bare = !matches!(*stream, Stream::Other(_));
+        let is_bare = !matches!(stream, Stream::Other(_));
         let reading = match reading.map_err(|cause| Error::input(self.name(), cause))? {
             Reading::End => return Ok(Reading::End),
             Reading::Nothing => self.count.skip(1),
