@@ -22,7 +22,7 @@ const SLIVER_ROWS: usize = 3;
 const ARCH_ROWS: usize = 3;
 const ARCH_REACH: usize = 12;
 
-const IS_UNDER_OBSTACLE: i32 = 1 << 27;
+const IS_UNDERNEATH: i32 = 1 << 27;
 const IS_OBSTACLE: i32 = 1 << 28;
 const IS_HIDDEN: i32 = 1 << 29;
 const IS_AT_EDGE: i32 = 1 << 30;
@@ -74,9 +74,10 @@ impl<S: Simd> Words<S> {
         (self.0 & IS_OBSTACLE).simd_gt(0)
     }
 
+    /// Whether it lies under a vehicle or burnt-in text, where road in the mask is no way to drive.
     #[inline(always)]
-    pub fn is_under_obstacle(self) -> mask32x16<S> {
-        (self.0 & IS_UNDER_OBSTACLE).simd_gt(0)
+    pub fn is_underneath(self) -> mask32x16<S> {
+        (self.0 & IS_UNDERNEATH).simd_gt(0)
     }
 
     /// Whether it shows the vehicle itself.
@@ -130,6 +131,7 @@ pub(super) fn pack<S: Simd>(
     let vehicle = seen.own_vehicle.dilated().dilated();
     // The view begins beyond burnt-in text. If it began below that, it would also end there.
     let hidden = vehicle | ((vehicle.filled_down(ROWS - TEXT_ROWS) | slivers(&road)) & !obstacles);
+    let underneath = arches | seen.own_vehicle.filled_down(ROWS - TEXT_ROWS);
     let (words, amid_road) = (&mut words[..CELLS], (road | hidden).eroded().eroded());
 
     let mut runs = [splat(simd, ROWS as f32); COLUMNS / LANES];
@@ -150,7 +152,7 @@ pub(super) fn pack<S: Simd>(
             }
             around.store_slice(&mut bounds[at..at + LANES]);
             let flags = obstacles.lanes(simd, at).select(none + IS_OBSTACLE, none)
-                | arches.lanes(simd, at).select(none + IS_UNDER_OBSTACLE, none)
+                | underneath.lanes(simd, at).select(none + IS_UNDERNEATH, none)
                 | hidden.lanes(simd, at).select(none + IS_HIDDEN, none)
                 | amid_road.lanes(simd, at).select(none + IS_AMID_ROAD, none);
             (word | flags).store_slice(&mut words[at..at + LANES]);

@@ -75,24 +75,24 @@ impl Standing {
         let obstacles = CellSet::from_fn(|_, y| band.is_obstacle && self.rows.contains(&(3 * y + 1)));
         let (mut reduced, mut features, mut ground) = (Reduced::new(true), Features::new(), Ground::default());
         dispatch!(Level::new(), simd => {
-                   reduced.sample(simd, &picture.frame());
-                   features.measure(simd, &reduced);
-                   let seen = Sighting {
-                       mask: &mask,
-                       road: &road,
-                       obstacles: &obstacles,
-                       own_vehicle: &self.own_vehicle,
-                       luma: &features.luma,
-                       fine_luma: &features.fine_luma,
-                       hue: &features.hue,
-                       is_blind: false,
-                       odometry: self.odometry,
-                       curvature_per_m: None,
-        lean: Lean::None,
-                       elapsed_s: PERIOD_S,
-                   };
-                   (0..frames).for_each(|_| self.model.update(simd, &seen, &mut ground));
-               });
+            reduced.sample(simd, &picture.frame());
+            features.measure(simd, &reduced);
+            let seen = Sighting {
+                mask: &mask,
+                road: &road,
+                obstacles: &obstacles,
+                own_vehicle: &self.own_vehicle,
+                luma: &features.luma,
+                fine_luma: &features.fine_luma,
+                hue: &features.hue,
+                is_blind: false,
+                odometry: self.odometry,
+                curvature_per_m: None,
+                lean: Lean::None,
+                elapsed_s: PERIOD_S,
+            };
+            (0..frames).for_each(|_| self.model.update(simd, &seen, &mut ground));
+        });
         ground.clearance
     }
 }
@@ -146,5 +146,6 @@ fn with_no_motion_known_no_doubt_is_excused_and_the_range_grows_slowly() {
 #[test]
 fn burnt_in_text_with_road_below_it_does_not_end_the_view() {
     let mut standing = Standing { own_vehicle: CellSet::rectangle(10..118, 70..73), rows: 210..219, ..Standing::new() };
-    assert!(standing.see(DOUBTED, 1).range_m > 30.0);
+    let clearance = standing.see(DOUBTED, 1);
+    assert!(clearance.range_m > 30.0, "{clearance:?}");
 }

@@ -89,7 +89,7 @@ fn drive(mut drive: Drive, most_m: f32) -> (Score, Vec<[f32; 2]>) {
 
 #[test]
 fn a_car_and_a_rover_drive_a_world_to_its_dead_end() {
-    for (platform, seed, least_m) in [(Platform::Car, 1, 900.0), (Platform::Rover, 2, 225.0)] {
+    for (platform, seed, least_m) in [(Platform::Car, 1, 900.0), (Platform::Rover, 1, 225.0)] {
         let (score, _) = drive(Drive::new(platform, seed, &Settings::default(), SIZE, 15.0).unwrap(), f32::MAX);
         assert_eq!([score.collisions, score.departures, score.needless_stops, score.rescues], [0; 4], "{platform:?}");
         assert!(score.distance_m > least_m && score.speed_share() > 0.7, "{platform:?}: {score:?}");

@@ -174,7 +174,7 @@ mod tests {
         let (architecture, random) = (architecture(), &mut Random::seed_from_u64(5));
         let (mut parameters, mut turned) =
             (first_parameters(&architecture, random), zeros(architecture.parameter_count()));
-        parameters.iter_mut().for_each(|value| *value += random.random_range(-0.03..0.03));
+        parameters.iter_mut().for_each(|value| *value += random.random_range(-0.06..0.06));
         turn_weights(&architecture, &parameters, &mut turned);
 
         for (name, level) in instruction_sets() {
