@@ -55,7 +55,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     let mounted = Settings::parse("calibration.field_of_view_deg = 60\nmount = { height_m = 1.3, pitch_deg = 0 }")?;
     steps.push((
-        "full with motion and the map, yuyv".into(),
+        "full with motion, map and path, yuyv".into(),
         segmenting(RoadModel::new(&mounted.mounted_model()?)?, yuyv),
     ));
 

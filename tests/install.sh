@@ -16,8 +16,9 @@ python_demo='import numpy, roadseg, sys
 road = roadseg.Model().segment(numpy.fromfile(sys.argv[1], numpy.uint8).reshape(360, 640, 3))
 assert road.state == "tracking" and 0.2 < road.road_fraction < 0.6, road.road_fraction'
 
+# The arguments are the program.
 save_demo_frame() {
-  cargo run --quiet --release --locked -- run demo --size 640x360 --frames 1 --record "$work/demo.mkv" --overwrite
+  "$@" run demo --size 640x360 --frames 1 --record "$work/demo.mkv" --overwrite
   ffmpeg -v error -y -i "$work/demo.mkv" -f rawvideo -pix_fmt rgb24 "$work/demo.rgb"
 }
 
@@ -68,7 +69,7 @@ for way; do
       $demo && roadseg run demo --frames 3 --config /etc/roadseg.toml"
     ;;
   wheel)
-    save_demo_frame
+    save_demo_frame cargo run --quiet --release --locked --
     /usr/bin/python3 -m venv "$work/python"
     PATH=$work/python/bin:$PATH launch/open-wheel.sh --quiet --wheel-dir "$work"
     for package in "$work"/roadseg_open-*.whl .; do
@@ -78,7 +79,6 @@ for way; do
     done
     ;;
   aarch64)
-    save_demo_frame
     rm -f target/aarch64/*.{deb,whl}
     launch/aarch64.sh
     # The root has only what the package asks for, and Python. Nothing configures it, so BLAS is found by its path.
@@ -91,6 +91,7 @@ for way; do
     qemu=(qemu-aarch64 -L "$root" -E "LD_LIBRARY_PATH=$libraries/blas:$libraries/lapack" -E "PYTHONPATH=$root/wheel")
     "${qemu[@]}" "$root/usr/bin/roadseg" run demo --frames 30 --masks "$root/masks" --overlay "$root/demo.mp4"
     test -s "$root/masks/000029.png"
+    save_demo_frame "${qemu[@]}" "$root/usr/bin/roadseg"
     "${qemu[@]}" "$root/usr/bin/python3" -c "$python_demo" "$work/demo.rgb"
     ;;
   *) echo "$way is no way of installing" >&2 && exit 2 ;;
