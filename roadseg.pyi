@@ -12,7 +12,7 @@ class Model:
     def __new__(cls, config: str | PathLike[str] | dict[str, Any] | None = None) -> Model: ...
     def segment(
         self,
-        array: NDArray[np.uint8],
+        array: NDArray[np.number[Any]],
         time_s: float | None = None,
         order: Literal["rgb", "bgr", "grey", "yuyv", "uyvy"] | None = None,
         speed_mps: float | None = None,

@@ -143,7 +143,7 @@ impl Observation<'_> {
                 return verdicts(simd, Verdict::Road);
             } else if !is_road.any_true() && before.simd_eq(0.0).all_true() {
                 before.store_array(&mut block.evidence);
-                return is_seen.select(verdicts(simd, Verdict::Behind), verdict);
+                return (is_seen & !words.is_hidden()).select(verdicts(simd, Verdict::Behind), verdict);
             }
             let (has_changed, is_obstacle) =
                 (has_changed(gather(simd, &self.words.bounds, cells), look), words.is_obstacle());

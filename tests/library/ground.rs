@@ -99,7 +99,8 @@ fn ground_that_is_hidden_out_of_view_or_too_far_is_unknown() {
 fn a_bonnet_is_neither_an_edge_nor_an_obstacle() {
     let ground =
         ground(&straight(None), 0.0, "model.own_vehicle.polygon_fraction = [[0, 1], [0.3, 0.8], [0.7, 0.8], [1, 1]]");
-    assert!(ground.clearance.range_m > 25.0 && ground.at(&Point2::new(3.5, 0.0)) == Cell::Unknown);
+    assert!(ground.clearance.range_m > 25.0, "{:?}", ground.clearance);
+    assert_eq!(ground.at(&Point2::new(3.5, 0.0)), Cell::Unknown);
     assert!(ground.rays[ground.rays.len() / 2].near_m > 4.4);
 }
 
