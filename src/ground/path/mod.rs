@@ -27,8 +27,8 @@ const LEAD_S: f64 = 0.2;
 const LEAD_WIDTHS: f64 = 0.4;
 /// What it may change by in a second, for a vehicle that is a metre wide. One a quarter as wide is eight times as quick.
 const STEERING_RATE: f64 = 0.11;
-/// A path stops this many times the blind zone before the road's end. With little road left in view, a field passes for one.
-const END_IN_VIEW: f64 = 2.4;
+/// A path stops with this many camera heights of road still in view. With less, a field passes for one.
+const END_IN_VIEW: f64 = 2.6;
 /// The speed is averaged over this time.
 const SPEED_MEMORY_S: f64 = 0.5;
 
@@ -50,6 +50,7 @@ pub(super) struct Planner {
     body: Body,
     stations: Stations,
     keeper: PlaceKeeper,
+    end_in_view_m: f64,
     knots: Option<Knots>,
     /// Where the speed is unknown, it is taken to be the last limit.
     speed_mps: f64,
@@ -63,6 +64,7 @@ impl Planner {
             body: Body::new(rig, extent.cell_m),
             stations: Stations::new(rig.mount.forward_m.max(0.0) + extent.most_m.x),
             keeper: PlaceKeeper::new(rig.vehicle.keep),
+            end_in_view_m: END_IN_VIEW * rig.mount.height_m,
             knots: None,
             speed_mps: 0.0,
             last_limit_mps: 0.0,
@@ -132,7 +134,7 @@ impl Planner {
             - match cause {
                 LimitedBy::View => 0.0,
                 LimitedBy::Edge if route_end_m < self.body.front_m + clear_m + 2.0 * self.body.width_m => {
-                    (now.foot_m.x + END_IN_VIEW * now.blind_zone_m - self.body.front_m).max(self.body.margin_m)
+                    (now.foot_m.x + now.blind_zone_m + self.end_in_view_m - self.body.front_m).max(self.body.margin_m)
                 }
                 _ => self.body.margin_m,
             };
