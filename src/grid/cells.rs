@@ -154,12 +154,15 @@ impl CellSet {
 
     /// The cells that reach one of `seeds` through the set, without diagonal steps.
     pub(crate) fn connected_to(&self, seeds: &Self) -> Self {
-        let mut reached = *self & *seeds;
+        let mut reached = Self::EMPTY;
         loop {
             let before = reached;
             for row in (0..ROWS).rev().chain(0..ROWS) {
                 let neighbours = reached.0[row.saturating_sub(1)] | reached.0[(row + 1).min(ROWS - 1)];
-                reached.0[row] = fill_runs(self.0[row], (reached.0[row] | neighbours) & self.0[row]);
+                let fresh = (seeds.0[row] | neighbours) & self.0[row] & !reached.0[row];
+                if fresh != 0 {
+                    reached.0[row] |= fill_runs(self.0[row], fresh);
+                }
             }
             if reached == before {
                 return reached;

@@ -24,7 +24,7 @@ pub(super) fn has_neon_dot_product() -> bool {
     false
 }
 
-/// Adds to a partial sum, which starts at zero and ends in [`finish`]. `SDOT` needs [`has_neon_dot_product`].
+/// Adds to a sum, which without [`has_wide_sums`] starts at zero and ends in [`widen`]. `SDOT` needs [`has_neon_dot_product`].
 #[inline(always)]
 pub(super) fn accumulate<S: Simd, const SDOT: bool>(
     partial: i32x16<S>,
@@ -49,13 +49,18 @@ pub(super) fn accumulate<S: Simd, const SDOT: bool>(
     (partial.bitcast::<i16x32<S>>() + products).bitcast()
 }
 
+/// Whether [`accumulate`] keeps one 32-bit sum in each lane.
 #[inline(always)]
-pub(super) fn finish<S: Simd, const SDOT: bool>(partial: i32x16<S>) -> i32x16<S> {
+pub(super) fn has_wide_sums<S: Simd, const SDOT: bool>(_simd: S) -> bool {
     #[cfg(target_arch = "x86_64")]
-    let is_wide = partial.token().level().as_avx512().is_some();
+    return _simd.level().as_avx512().is_some();
     #[cfg(not(target_arch = "x86_64"))]
-    let is_wide = SDOT;
-    if is_wide { partial } else { partial.bitcast::<i16x32<S>>().pairwise_widening_add() }
+    SDOT
+}
+
+#[inline(always)]
+pub(super) fn widen<S: Simd>(partial: i32x16<S>) -> i32x16<S> {
+    partial.bitcast::<i16x32<S>>().pairwise_widening_add()
 }
 
 #[cfg(target_arch = "x86_64")]

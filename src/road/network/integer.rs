@@ -9,7 +9,7 @@ use fearless_simd_macros::simd;
 
 use super::architecture::{Architecture, BLOCK_CELLS};
 use super::convolution::{Addend, Convolution, TensorShape};
-use super::dot_product::{QUAD, QuadWeights, TOP_LEVEL, accumulate, finish, has_neon_dot_product};
+use super::dot_product::{QUAD, QuadWeights, TOP_LEVEL, accumulate, has_neon_dot_product, has_wide_sums, widen};
 use super::float::unfold_outputs;
 use super::quantise::{Coding, Quantised, QuantisedLayer, quads_per_sum};
 use crate::grid::cells::COLUMNS;
@@ -25,6 +25,7 @@ pub(crate) struct IntegerNetwork {
 }
 
 /// One layer's work.
+#[derive(Clone, Copy)]
 struct Job<'a> {
     convolution: Convolution,
     layer: &'a QuantisedLayer,
@@ -85,63 +86,83 @@ impl Job<'_> {
         }
     }
 
-    /// Chooses the number of pixels whose sums fit the registers.
+    /// Chooses the groups of sixteen channels, and the pixels, whose sums fit the registers.
+    ///
+    /// With AVX-512 loads are the limit, and each quad that is loaded serves every group.
     fn run_tiled<S: Simd, const QUADS: usize>(&self, simd: S, rows: Range<usize>, output: Output) {
+        let has_groups = |groups: usize| self.convolution.output.channels.is_multiple_of(groups * LANES);
         match S::f32s::LEN {
-            16 => convolve::<S, QUADS, 8, false>(simd, self, rows, output),
+            16 if has_groups(3) => convolve::<S, QUADS, 3, 8, false>(simd, self, rows, output),
+            16 if has_groups(2) => convolve::<S, QUADS, 2, 8, false>(simd, self, rows, output),
+            16 if has_groups(5) => convolve::<S, QUADS, 5, 4, false>(simd, self, rows, output),
+            16 => convolve::<S, QUADS, 1, 8, false>(simd, self, rows, output),
             _ if cfg!(target_arch = "aarch64") && self.has_sdot => {
-                convolve::<S, QUADS, 4, true>(simd, self, rows, output)
+                convolve::<S, QUADS, 1, 4, true>(simd, self, rows, output)
             }
-            4 if cfg!(target_arch = "x86_64") => convolve::<S, QUADS, 2, false>(simd, self, rows, output),
-            _ => convolve::<S, QUADS, 4, false>(simd, self, rows, output),
+            4 if cfg!(target_arch = "x86_64") => convolve::<S, QUADS, 1, 2, false>(simd, self, rows, output),
+            _ => convolve::<S, QUADS, 1, 4, false>(simd, self, rows, output),
+        }
+    }
+
+    /// Scales the sums of `P` pixels from `x`, `y`, and writes their sixteen channels from `channel`.
+    #[inline(always)]
+    fn write<S: Simd, const P: usize>(&self, sums: [i32x16<S>; P], [x, y, channel]: [usize; 3], output: &mut Output) {
+        let (simd, layer, shape) = (sums[0].token(), self.layer, self.convolution.output);
+        // Products and sums are kept apart, since only some instruction sets can fuse them.
+        let (scales, biases) = (load(simd, &layer.scales, channel), load(simd, &layer.biases, channel));
+        let mut values = [biases; P];
+        for (value, sum) in values.iter_mut().zip(sums) {
+            *value += sum.to_float::<Lanes<S>>() * scales;
+        }
+        if let Some(addend) = self.addend {
+            let scales = load(simd, &layer.added_scales, channel);
+            for (pixel, value) in values.iter_mut().enumerate() {
+                *value += load_levels(simd, addend.values, addend.under(&shape, x + pixel, y) + channel) * scales;
+            }
+        }
+        match output {
+            Output::Levels(tensor) => {
+                let pixels = &mut tensor[shape.at(x, y) + channel..];
+                for (pixel, value) in values.into_iter().enumerate() {
+                    store_levels(value, pixels, pixel * shape.channels);
+                }
+            }
+            Output::Values(row) => {
+                for (pixel, value) in values.into_iter().enumerate() {
+                    store(value, row, (x + pixel) * LANES);
+                }
+            }
         }
     }
 }
 
 #[simd]
-fn convolve<S: Simd, const QUADS: usize, const P: usize, const SDOT: bool>(
+fn convolve<S: Simd, const QUADS: usize, const GROUPS: usize, const P: usize, const SDOT: bool>(
     simd: S,
     job: &Job<'_>,
     rows: Range<usize>,
     mut output: Output<'_>,
 ) {
-    let Job { convolution, layer, addend, .. } = *job;
-    let (shape, input) = (convolution.output, job.input.as_chunks::<QUAD>().0);
+    let (job, convolution, input) = (*job, job.convolution, job.input.as_chunks::<QUAD>().0);
     let (step, sums_per_row) =
         (convolution.stride() * convolution.input.channels / QUAD, convolution.input.channels / LANES);
-    let weights = layer.weights.as_chunks::<QUADS>().0.chunks_exact(convolution.kernel * sums_per_row);
-    for (group, weights) in weights.enumerate() {
-        let channel = group * LANES;
+    let sums_per_group = convolution.kernel * sums_per_row;
+    for (tile, weights) in job.layer.weights.as_chunks::<QUADS>().0.chunks_exact(GROUPS * sums_per_group).enumerate() {
         for y in rows.clone() {
-            for x in (0..shape.width / P).map(|tile| tile * P) {
-                let mut sums = [i32x16::splat(simd, 0); P];
+            for x in (0..convolution.output.width / P).map(|tile| tile * P) {
+                let mut sums = [[i32x16::splat(simd, 0); P]; GROUPS];
                 let (mut first, mut left_in_row) = (convolution.run_start(x, y, 0) / QUAD, sums_per_row);
-                for weights in weights {
-                    add_partial_sums::<S, QUADS, P, SDOT>(&mut sums, &input[first..], step, weights);
+                for sum in 0..sums_per_group {
+                    let weights = std::array::from_fn(|group| &weights[group * sums_per_group + sum]);
+                    add_partial_sums::<S, QUADS, GROUPS, P, SDOT>(&mut sums, &input[first..], step, weights);
                     (first, left_in_row) = (first + QUADS, left_in_row - 1);
                     if left_in_row == 0 {
                         first += (convolution.input.row_length() - convolution.run_length()) / QUAD;
                         left_in_row = sums_per_row;
                     }
                 }
-                // Products and sums are kept apart, since only some instruction sets can fuse them.
-                let (scales, biases) = (load(simd, &layer.scales, channel), load(simd, &layer.biases, channel));
-                let mut values = [biases; P];
-                for (value, sum) in values.iter_mut().zip(sums) {
-                    *value += sum.to_float::<Lanes<S>>() * scales;
-                }
-                if let Some(addend) = addend {
-                    let scales = load(simd, &layer.added_scales, channel);
-                    for (pixel, value) in values.iter_mut().enumerate() {
-                        *value +=
-                            load_levels(simd, addend.values, addend.under(&shape, x + pixel, y) + channel) * scales;
-                    }
-                }
-                for (pixel, value) in values.into_iter().enumerate() {
-                    match &mut output {
-                        Output::Levels(tensor) => store_levels(value, tensor, shape.at(x + pixel, y) + channel),
-                        Output::Values(row) => store(value, row, (x + pixel) * LANES),
-                    }
+                for (group, sums) in sums.into_iter().enumerate() {
+                    job.write(sums, [x, y, (tile * GROUPS + group) * LANES], &mut output);
                 }
             }
         }
@@ -149,23 +170,29 @@ fn convolve<S: Simd, const QUADS: usize, const P: usize, const SDOT: bool>(
 }
 
 #[inline(always)]
-fn add_partial_sums<S: Simd, const QUADS: usize, const P: usize, const SDOT: bool>(
-    sums: &mut [i32x16<S>; P],
+fn add_partial_sums<S: Simd, const QUADS: usize, const GROUPS: usize, const P: usize, const SDOT: bool>(
+    sums: &mut [[i32x16<S>; P]; GROUPS],
     input: &[[u8; QUAD]],
     step: usize,
-    weights: &[QuadWeights; QUADS],
+    weights: [&[QuadWeights; QUADS]; GROUPS],
 ) {
-    let (mut partials, mut runs) = ([i32x16::splat(sums[0].token(), 0); P], [&[[0; QUAD]; QUADS]; P]);
+    let simd = sums[0][0].token();
+    let is_wide = has_wide_sums::<S, SDOT>(simd);
+    let mut partials = if is_wide { *sums } else { [[i32x16::splat(simd, 0); P]; GROUPS] };
+    let mut runs = [&[[0; QUAD]; QUADS]; P];
     for (pixel, run) in runs.iter_mut().enumerate() {
         *run = input[pixel * step..].first_chunk().expect("a whole run");
     }
-    for (quad, weights) in weights.iter().enumerate() {
-        for (partial, run) in partials.iter_mut().zip(runs) {
-            *partial = accumulate::<S, SDOT>(*partial, run[quad], weights);
+    for quad in 0..QUADS {
+        for pixel in 0..P {
+            for group in 0..GROUPS {
+                partials[group][pixel] =
+                    accumulate::<S, SDOT>(partials[group][pixel], runs[pixel][quad], &weights[group][quad]);
+            }
         }
     }
-    for (sum, partial) in sums.iter_mut().zip(partials) {
-        *sum += finish::<S, SDOT>(partial);
+    for (sum, partial) in sums.as_flattened_mut().iter_mut().zip(partials.as_flattened()) {
+        *sum = if is_wide { *partial } else { *sum + widen(*partial) };
     }
 }
 
