@@ -57,6 +57,8 @@ pub(super) struct Observation<'a> {
     pub quarter_cell: f32,
     pub elapsed_s: f32,
     pub knows_motion: bool,
+    /// With no motion known, whether the vehicle may still be where the map has it.
+    pub may_stand: bool,
 }
 
 #[inline(always)]
@@ -120,7 +122,9 @@ impl Observation<'_> {
 
         let mut before = Lanes::load_array_ref(simd, &block.evidence);
         if !self.knows_motion {
-            before = (before + LOST_RATE * elapsed_s).min(0.0);
+            // A vehicle that has stopped at a bare wall or field has no motion to follow, and has passed nothing.
+            let unseen_rate = splat(simd, if self.may_stand { 0.0 } else { LOST_RATE });
+            before = places.is_in_view.select(splat(simd, LOST_RATE), unseen_rate).mul_add(elapsed_s, before).min(0.0);
         }
         let mut evidence = (before - UNSEEN_RATE * elapsed_s).max(before.min(0.0));
         let mut verdict =

@@ -72,7 +72,7 @@ impl GroundMap {
         projector: &Projector,
         mount: &Mount,
         step: Option<Step>,
-        elapsed_s: f64,
+        may_stand: bool,
     ) {
         let Extent { cell_m, least_m, most_m } = self.extent;
         if let Some(Step { shift_m, turn_rad }) = step {
@@ -89,7 +89,8 @@ impl GroundMap {
             height_m: mount.height_m as f32,
             far_m: most_m.x as f32,
             quarter_cell: cell_m as f32 / 4.0 / (projector.cell_angles().x * COLUMNS as f32),
-            elapsed_s: elapsed_s as f32,
+            elapsed_s: seen.elapsed_s as f32,
+            may_stand,
             knows_motion: step.is_some(),
         };
 

@@ -105,7 +105,8 @@ impl GroundModel {
         };
         ground.view = Some(View::new(self.camera, &mount));
         let step = self.tracker.step();
-        trace_span!("map").in_scope(|| self.map.update(simd, seen, &self.projector, &mount, step, seen.elapsed_s));
+        trace_span!("map")
+            .in_scope(|| self.map.update(simd, seen, &self.projector, &mount, step, self.tracker.may_stand()));
         trace_span!("survey").in_scope(|| self.survey(simd, seen, step.is_some(), ground));
         self.last_range_m = Some(ground.clearance.range_m);
     }

@@ -144,6 +144,20 @@ fn with_no_motion_known_no_doubt_is_excused_and_the_range_grows_slowly() {
 }
 
 #[test]
+fn what_stands_in_the_blind_zone_stays_when_the_vehicle_stops_with_no_motion_to_follow() {
+    let mut standing = Standing::new();
+    standing.picture.reshape(PixelFormat::Rgb, SIZE).fill(110);
+    standing.see(THING, 40);
+    for speed_mps in [4.5 / PERIOD_S, 0.0] {
+        standing.odometry.speed_mps = Some(speed_mps);
+        standing.see(CLEAR, 1);
+    }
+    standing.odometry = Odometry::default();
+    let stopped = standing.see(CLEAR, 200);
+    assert_eq!((stopped.range_m, stopped.limited_by), (0.0, LimitedBy::Memory));
+}
+
+#[test]
 fn burnt_in_text_with_road_below_it_does_not_end_the_view() {
     let mut standing = Standing { own_vehicle: CellSet::rectangle(10..118, 70..73), rows: 210..219, ..Standing::new() };
     let clearance = standing.see(DOUBTED, 1);

@@ -52,6 +52,8 @@ const STANDING_TOLERANCE: f64 = 0.4;
 /// It is known after this many frames in a row, and until this long without one.
 const PROOF_FRAMES: u32 = 3;
 const COASTING_S: f64 = 0.35;
+/// The scenery seems to flow for up to this long after a stop.
+const SETTLING_S: f64 = 1.5;
 /// A pitch that was not given is found when it is known to this, and the mount's angles to this.
 const FOUND_PITCH_DEG: f64 = 0.5;
 const SETTLED_MOUNT_DEG: f64 = 0.85;
@@ -314,6 +316,11 @@ impl MotionTracker {
         let (Motion { speed_mps, yaw_rate_dps, .. }, mut state) = (self.motion(), self.filter.state);
         (state[SPEED], state[YAW_RATE]) = (speed_mps?, yaw_rate_dps.unwrap_or(0.0).to_radians());
         Some(self.filter.step(&state))
+    }
+
+    /// Whether the picture leaves it open that the vehicle has stopped since its motion was last followed.
+    pub fn may_stand(&self) -> bool {
+        self.flow != Flow::Everywhere || self.since_followed_s < SETTLING_S
     }
 
     /// The camera's pose in this frame.
