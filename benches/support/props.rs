@@ -16,7 +16,7 @@ fn cut_frames(set: &LabelledSet, label: u8) -> Outcome<Vec<RgbaImage>> {
     let (mut picture, mut labels) = (FrameBuffer::default(), GreyImage::default());
     let cut = |index| {
         set.read(index, &mut picture, &mut labels)?;
-        let pixels = picture.bytes().chunks_exact(3).zip(labels.pixels());
+        let pixels = picture.bytes().as_chunks::<3>().0.iter().zip(labels.pixels());
         let bytes = pixels.flat_map(|(rgb, &of)| [rgb[0], rgb[1], rgb[2], if of == label { 255 } else { 0 }]);
         Ok(RgbaImage::from_raw(labels.size().width() as u32, labels.size().height() as u32, bytes.collect())
             .ok_or("size")?)

@@ -141,11 +141,12 @@ impl Machine {
     fn this() -> Self {
         use sysinfo::{CpuRefreshKind, RefreshKind, System};
         let system = System::new_with_specifics(RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing()));
+        let cpus = system.as_ref().map_or(&[][..], System::cpus);
         Self {
-            processor: system.cpus().first().map_or("unknown", |cpu| cpu.brand()).into(),
-            cores: system.cpus().len(),
+            processor: cpus.first().map_or("unknown", |cpu| cpu.brand()).into(),
+            cores: cpus.len(),
             instruction_set: instruction_sets()[0].0,
-            system: format!("{} {}", System::kernel_long_version(), System::cpu_arch()),
+            system: format!("{} {}", System::kernel_long_version().unwrap_or_default(), System::cpu_arch()),
         }
     }
 }

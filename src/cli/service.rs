@@ -32,8 +32,7 @@ impl Service {
                 summary.frames, summary.dropped, summary.stale_notices
             );
             // If systemd cannot be reached, its own time-out says so.
-            let _ =
-                sd_notify::notify(false, &[NotifyState::Ready, NotifyState::Watchdog, NotifyState::Status(&status)]);
+            let _ = sd_notify::notify(&[NotifyState::Ready, NotifyState::Watchdog, NotifyState::Status(&status)]);
             self.last = Some((Instant::now(), publications, turns));
         }
     }

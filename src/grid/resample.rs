@@ -75,11 +75,11 @@ impl Resampler {
     #[simd]
     pub fn run<S: Simd>(&mut self, simd: S, plane: Plane<'_>, results: &mut [Floats]) {
         let (width, chunks) = (self.target.width(), self.band.len() / LANES);
-        for (index, row_taps) in self.row_taps.chunks_exact(LANES).enumerate() {
+        for (index, row_taps) in self.row_taps.as_chunks::<LANES>().0.iter().enumerate() {
             for (taps, row) in row_taps.iter().zip(self.band.chunks_exact_mut(chunks)) {
                 average_rows(simd, plane, taps, row);
             }
-            for (chunk, columns) in self.columns.chunks_exact_mut(LANES).enumerate() {
+            for (chunk, columns) in self.columns.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
                 let mut rows = [i32x16::splat(simd, 0); LANES];
                 for (y, row) in rows.iter_mut().enumerate() {
                     *row = i32x16::load_array_ref(simd, &self.band[y * chunks + chunk].0);

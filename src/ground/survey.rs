@@ -96,7 +96,7 @@ impl Survey {
             let (sin, cos) = ray.bearing_rad.sin_cos();
             let side_m = if sin > 0.0 { self.extent.most_m.y } else { self.extent.least_m.y } as f32 / sin;
             *ray = Ray { bearing_rad: ray.bearing_rad, ..Ray::default() };
-            for ranges in self.ranges_m.chunks_exact(LANES).take_while(|ranges| ranges[0] < side_m.abs()) {
+            for ranges in self.ranges_m.as_chunks::<LANES>().0.iter().take_while(|ranges| ranges[0] < side_m.abs()) {
                 let lanes = load(simd, ranges, 0);
                 let bytes = verdicts.bytes_at(lanes * cos, lanes * sin);
                 if bytes == ALL_ROAD && ray.reach == Reach::EndOfView {

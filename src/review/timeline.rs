@@ -39,7 +39,7 @@ impl Timeline {
         let range_m = status.clearance.and_then(|clearance| clearance.reported_range_m());
         let bin = Bin { from_s: time_s, state: status.state, range_m, confidence };
         if self.frames >> self.halvings == MOST_BINS as u64 {
-            self.bins = self.bins.chunks_exact(2).map(|pair| pair[0].joined(pair[1])).collect();
+            self.bins = self.bins.as_chunks::<2>().0.iter().map(|pair| pair[0].joined(pair[1])).collect();
             self.halvings += 1;
         }
         match self.bins.get_mut((self.frames >> self.halvings) as usize) {

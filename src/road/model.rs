@@ -169,7 +169,7 @@ impl RoadModel {
 
     fn place(&mut self, regions: Option<Regions>) {
         if let Some(Regions { patch, sky }) = regions {
-            self.method.set_view(Some(patch).filter(|_| !self.has_own_patch), self.own_sky.unwrap_or(sky));
+            self.method.set_view((!self.has_own_patch).then_some(patch), self.own_sky.unwrap_or(sky));
         }
     }
 }

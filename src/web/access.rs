@@ -36,7 +36,7 @@ impl Access {
             return Err(crate::Error::Usage(format!("{TOKEN_VARIABLE} {advice}")));
         }
         let is_private = address.ip() == IpAddr::from([127, 0, 0, 1]);
-        let host_name = sysinfo::System::host_name().filter(|_| !is_private).unwrap_or("localhost".into());
+        let host_name = sysinfo::System::host_name().ok().filter(|_| !is_private).unwrap_or("localhost".into());
         Ok(Self {
             address,
             token: (!is_private).then(|| kept_token.unwrap_or_else(secret)),

@@ -118,7 +118,7 @@ fn line_in_block(detail: &[f32], left: usize, top: usize, projector: &Projector)
     let energy: f32 = xx + yy;
     let is_line = energy > (BLOCK_WIDTH * BLOCK_HEIGHT) as f32 * (2.0 * LEAST_STEP).powi(2)
         && (xx - yy).hypot(2.0 * xy) > LEAST_COHERENCE * energy;
-    let (down, across) = (0.5 * (2.0 * xy).atan2(Some(xx - yy).filter(|_| is_line)?)).sin_cos();
+    let (down, across) = (0.5 * (2.0 * xy).atan2(is_line.then_some(xx - yy)?)).sin_cos();
     // In cells, which are two pixels wide.
     let (middle, along) = (moment / (2.0 * energy), Vector2::new(-down, across));
     let [from, to] = [middle - along, middle + along].map(|end| projector.ray_at(end.x, end.y));

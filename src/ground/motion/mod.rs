@@ -189,7 +189,7 @@ impl MotionTracker {
         self.activity.observe(simd, &self.present.levels[GRID_LEVEL], &self.last.levels[GRID_LEVEL], elapsed_s);
         self.flow = self.activity.flow(simd, ground);
         let (flow, has_odometry) = (self.flow, self.odometry.speed_mps.is_some());
-        let activity = Some(&self.activity).filter(|_| flow == Flow::Everywhere);
+        let activity = (flow == Flow::Everywhere).then_some(&self.activity);
         let ahead =
             self.filter.mount(&self.filter.state, PITCH).vehicle_from_optical().rotation.inverse() * Vector3::x();
         for (level, points) in self.points.iter_mut().enumerate() {

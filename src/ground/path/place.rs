@@ -34,7 +34,7 @@ impl Place {
     pub fn offset_m(&self, gate: &Gate) -> Option<f64> {
         let (own, other) = (gate.sides[self.side], gate.sides[1 - self.side]);
         let width_m =
-            Some((own.offset_m - other.offset_m).abs()).filter(|_| matches!(other.bound, Bound::Edge | Bound::Thing));
+            matches!(other.bound, Bound::Edge | Bound::Thing).then_some((own.offset_m - other.offset_m).abs());
         let gap_m = self.gap_m.min(width_m.map_or(f64::INFINITY, |width_m| width_m - self.room_m.min(width_m / 2.0)));
         (own.bound == Bound::Edge && gap_m.is_finite()).then_some(own.offset_m + gap_m * [1.0, -1.0][self.side])
     }

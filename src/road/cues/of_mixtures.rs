@@ -158,7 +158,7 @@ fn box_mean<S: Simd>(simd: S, plane: &[f32], scratch: &mut [f32], mean: &mut [f3
 
 #[inline(always)]
 fn blur_across<S: Simd>(simd: S, plane: &[f32], blurred: &mut [f32]) {
-    for (row, result) in plane.chunks_exact(COLUMNS).zip(blurred.chunks_exact_mut(COLUMNS)) {
+    for (row, result) in plane.as_chunks::<COLUMNS>().0.iter().zip(blurred.as_chunks_mut::<COLUMNS>().0) {
         for x in (0..COLUMNS).step_by(LANES) {
             let [left, middle, right] = neighbours(simd, row, x);
             store((left + middle + right) * (1.0 / 3.0), result, x);

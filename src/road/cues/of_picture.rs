@@ -9,7 +9,7 @@ use crate::grid::features::Features;
 use crate::vector::{LANES, Unfused, load, neighbours, rows_around, store};
 
 pub(super) fn measure_places(cues: &mut Cues) {
-    for (y, row) in cues.plane_mut(Cue::Row).chunks_exact_mut(COLUMNS).enumerate() {
+    for (y, row) in cues.plane_mut(Cue::Row).as_chunks_mut::<COLUMNS>().0.iter_mut().enumerate() {
         row.fill(3.0 * (y as f32 + 0.5) / ROWS as f32 - 1.5);
     }
     for (cell, offside) in cues.plane_mut(Cue::Offside).iter_mut().enumerate() {

@@ -102,7 +102,7 @@ mod x86 {
     );
 }
 
-/// Stable Rust has no intrinsic for this instruction.
+/// An intrinsic would need the `dotprod` feature on every function that it is inlined into.
 #[cfg(target_arch = "aarch64")]
 #[inline(always)]
 fn with_sdot(sums: [i32; 16], quad: i32, weights: &QuadWeights) -> [i32; 16] {

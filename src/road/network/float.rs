@@ -46,7 +46,7 @@ impl FloatNetwork {
 
 /// Writes a plane of the grid to the four channels of its `place` in a tensor of half the size.
 pub(crate) fn fold_plane(plane: &[f32], place: usize, shape: &TensorShape, tensor: &mut [f32]) {
-    for (row, cells) in plane.chunks_exact(COLUMNS).enumerate() {
+    for (row, cells) in plane.as_chunks::<COLUMNS>().0.iter().enumerate() {
         let pixels = tensor[shape.at(0, row / 2) + BLOCK_CELLS * place + 2 * (row % 2)..].chunks_mut(shape.channels);
         pixels.zip(cells.as_chunks::<2>().0).for_each(|(pixel, pair)| pixel[..2].copy_from_slice(pair));
     }

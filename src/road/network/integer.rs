@@ -215,7 +215,7 @@ fn average<S: Simd>(simd: S, layer: &QuantisedLayer, shape: &TensorShape, input:
 fn fold_plane<S: Simd>(simd: S, plane: &[f32], place: usize, coding: &Coding, shape: &TensorShape, input: &mut [u8]) {
     let per_step: [f32; BLOCK_CELLS] = std::array::from_fn(|cell| coding.steps[BLOCK_CELLS * place + cell].recip());
     let (input, zero, step) = (input.as_chunks_mut::<QUAD>().0, f32::from(coding.zero) + 0.5, shape.channels / QUAD);
-    for (y, rows) in plane.chunks_exact(2 * COLUMNS).enumerate() {
+    for (y, rows) in plane.as_chunks::<{ 2 * COLUMNS }>().0.iter().enumerate() {
         for x in (0..COLUMNS).step_by(2 * LANES) {
             let mut quads = i32x16::splat(simd, 0);
             for row in 0..2 {

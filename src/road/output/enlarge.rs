@@ -43,7 +43,7 @@ pub(crate) fn enlarge_to_mask<S: Simd>(
         if known_rows.replace((rows.0, rows.1)) != Some((rows.0, rows.1)) {
             for (signs, row) in around.iter_mut().zip([rows.0, rows.1]) {
                 for (signs, cells) in
-                    signs.iter_mut().zip(logits[row * cells.width()..][..cells.width()].chunks_exact(LANES))
+                    signs.iter_mut().zip(logits[row * cells.width()..][..cells.width()].as_chunks::<LANES>().0)
                 {
                     *signs = load(simd, cells, 0).simd_gt(threshold).to_bitmask() as u16;
                 }

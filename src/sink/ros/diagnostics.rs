@@ -26,7 +26,7 @@ pub(super) fn diagnose(header: Header, node: &str, publication: &Publication, la
         ("state", Some(status.state.to_string())),
         ("limited_by", status.clearance.map(|clearance| clearance.limited_by.to_string())),
         ("road_fraction", Some(format!("{:.3}", status.road_fraction))),
-        ("latency_us", Some(status.latency.as_micros().to_string()).filter(|_| !publication.is_stale())),
+        ("latency_us", (!publication.is_stale()).then(|| status.latency.as_micros().to_string())),
         ("dropped", Some(status.dropped.to_string())),
         ("damaged", Some(status.damaged.to_string())),
         (

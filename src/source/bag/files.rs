@@ -28,7 +28,7 @@ impl BagFiles {
         }
         let folder = match path.file_name() {
             _ if path.is_dir() => path,
-            Some(name) if name == METADATA => path.parent().filter(|folder| *folder != "").unwrap_or(".".as_ref()),
+            Some(name) if name == METADATA => path.parent().filter(|folder| !folder.is_empty()).unwrap_or(".".as_ref()),
             _ => return Ok(Kind::of(path).map(|_| Self { name: path.into(), all: vec![path.into()], channels: None })),
         };
         let entries = folder.read_dir().map_err(|cause| Error::input(folder, cause))?;

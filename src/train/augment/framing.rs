@@ -99,7 +99,7 @@ impl Framing {
         let takes_two = across.max(down) >= TWO_SAMPLES_FROM;
         let [last_x, last_y] = [photo.width, photo.height].map(|length| 256 * (length as i32 - 1) - 1);
         let mirrored = |place: i32, last: i32| place.abs().min(2 * last - place.abs()).max(0);
-        for (row, pixels) in view.photo.pixels.chunks_exact_mut(WIDTH as usize).enumerate() {
+        for (row, pixels) in view.photo.pixels.as_chunks_mut::<{ WIDTH as usize }>().0.iter_mut().enumerate() {
             let y = self.top * full_height + (row as f32 + 0.5) * down;
             let below_horizon = (y - photo.road_top * full_height).max(0.0);
             let swing =

@@ -114,7 +114,7 @@ impl View {
     pub(super) fn blurred(&self, side: usize) -> Blurred {
         let (width, height) = (FINE.width() / side, FINE.height() / side);
         let mut sums = vec![[0u32; 4]; width * height];
-        for (y, row) in self.photo.pixels.chunks_exact(FINE.width()).enumerate() {
+        for (y, row) in self.photo.pixels.as_chunks::<{ FINE.width() }>().0.iter().enumerate() {
             for (sum, run) in sums[y / side * width..].iter_mut().zip(row.chunks_exact(side)) {
                 run.iter().for_each(|pixel| (0..4).for_each(|channel| sum[channel] += u32::from(pixel[channel])));
             }

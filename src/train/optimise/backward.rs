@@ -18,7 +18,7 @@ pub(super) fn turn_weights(architecture: &Architecture, parameters: &[f32], turn
         for (block, rows) in
             to[..convolution.weights()].chunks_exact_mut(convolution.output.channels * LANES).enumerate()
         {
-            for (channel, row) in rows.chunks_exact_mut(LANES).enumerate() {
+            for (channel, row) in rows.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
                 let weights = from[convolution.weight_at(block * LANES, channel)..].iter().step_by(LANES);
                 row.iter_mut().zip(weights).for_each(|(to, from)| *to = *from);
             }
