@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import subprocess
 import threading
 import time
 from pathlib import Path
@@ -14,7 +15,7 @@ from geometry_msgs.msg import Twist, TwistStamped
 from nav_msgs.msg import OccupancyGrid, Odometry
 from nav_msgs.msg import Path as PathMessage
 from PIL import Image as Pillow
-from program import until
+from program import run, until
 from rcl_interfaces import srv
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
@@ -77,12 +78,21 @@ def stamp_of(message):
     return message.header.stamp.sec * 10**9 + message.header.stamp.nanosec
 
 
-@pytest.mark.parametrize("size", ["640x480", "1280x720"])
+@pytest.fixture(scope="module", params=["640x480", "1280x720"])
+def video(request, tmp_path_factory):
+    """A minute at 30 Hz. The demo itself renders these sizes too slowly to load the socket."""
+    folder = tmp_path_factory.mktemp("video")
+    run("run", "demo", "--frames", 30, "--size", request.param, "--overlay", folder / "second.mp4")
+    command = "ffmpeg -v error -stream_loop 59 -i second.mp4 -c copy minute.mp4"
+    subprocess.run(command.split(), check=True, cwd=folder)
+    return folder / "minute.mp4"
+
+
 @pytest.mark.parametrize("qos", [10, qos_profile_sensor_data], ids=["reliable", "best_effort"])
-def test_295_of_300_masks_arrive_through_the_usual_socket_buffer(ros, start, size, qos):
+def test_295_of_300_masks_arrive_through_the_usual_socket_buffer(ros, start, video, qos):
     assert int(Path("/proc/sys/net/core/rmem_default").read_text()) <= 208 * 1024, "a larger one proves nothing"
     stamps = subscribe(ros, "/roadseg/mask", Image, qos, stamp_of)
-    node = start(*DEMO, "--size", size, *PATIENT)
+    node = start(video, "--realtime", "--ros2", *PATIENT)
     until(lambda: stamps)
     first = len(node.fresh())
     until(lambda: len(node.fresh()) >= first + 330, seconds=90)

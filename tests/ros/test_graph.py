@@ -20,10 +20,14 @@ from program import ROOT, run, until
 SCAN, LIMIT = m.TOPICS["/roadseg/scan_marking"], m.TOPICS["/roadseg/speed_limit"]
 
 
-def test_every_topic_decodes_and_all_300_masks_arrive(peer, start):
+def test_every_topic_decodes_and_all_300_masks_arrive(peer, start, tmp_path):
+    # A slow core cannot render the demo at 30 Hz, and would skip frames.
+    run("run", "demo", "--frames", 300, "--size", "640x480", "--record", tmp_path / "demo.mkv")
     inboxes = {name: peer.subscribe(name, kind) for name, kind in m.TOPICS.items()}
     mount = [*m.MOUNT, "-p", "mount.forward_m:=2", "-p", "ros2.publish_camera_transform:=true"]
-    node = start("demo", "--realtime", "--frames", 300, "--size", "640x480", "--ros2", *mount, *m.PATIENT)
+    node = start(
+        tmp_path / "demo.mkv", "--realtime", "--ros2", *mount, "-p", "calibration.field_of_view_deg:=70", *m.PATIENT
+    )
     assert node.process.wait(60) == 0
     report, got = (
         node.report(),
