@@ -70,17 +70,23 @@ impl<'a> Picture<'a> {
             }
         } else {
             spare.resize(height * row_bytes, 0);
-            self.gather(spare);
+            match channels {
+                1 => self.gather::<1>(spare),
+                2 => self.gather::<2>(spare),
+                _ => self.gather::<3>(spare),
+            }
             Plane { bytes: spare, stride: row_bytes }
         };
         Frame::new(self.format, self.size, &[plane], stamp)
     }
 
-    fn gather(&self, bytes: &mut [u8]) {
-        let (_, width, channels) = self.pixels.dim();
-        for (to, row) in bytes.chunks_exact_mut(width * channels).zip(self.pixels.outer_iter()) {
-            for (channel, levels) in row.columns().into_iter().enumerate() {
-                to[channel..].iter_mut().step_by(channels).zip(levels).for_each(|(to, level)| *to = *level);
+    fn gather<const CHANNELS: usize>(&self, bytes: &mut [u8]) {
+        let rows = bytes.as_chunks_mut::<CHANNELS>().0.chunks_exact_mut(self.size.width());
+        for (to, row) in rows.zip(self.pixels.outer_iter()) {
+            // This spares the loop its bounds checks.
+            assert!(row.dim() == (to.len(), CHANNELS));
+            for (x, pixel) in to.iter_mut().enumerate() {
+                *pixel = std::array::from_fn(|channel| row[(x, channel)]);
             }
         }
     }
