@@ -21,9 +21,8 @@ use world::World;
 
 type Random = rand::rngs::Xoshiro256PlusPlus;
 
-/// A vehicle that has stood this long at the road's end has arrived. Anywhere else it is stuck after the second.
+/// A vehicle that has stood this long at the road's end has arrived.
 const ARRIVING_S: f32 = 2.0;
-const STUCK_S: f32 = 8.0;
 /// A stuck or crashed vehicle is carried on by this many of its widths.
 const CARRIED_WIDTHS: f32 = 14.0;
 
@@ -71,7 +70,7 @@ impl Drive {
         if is_at_end && (self.judge.idle_s > ARRIVING_S || self.judge.has_crashed()) {
             return Ok(false);
         }
-        if self.judge.idle_s > STUCK_S || self.judge.has_crashed() {
+        if self.judge.is_stuck() || self.judge.has_crashed() {
             self.carry_on();
         }
         let (foot, camera) = self.vehicle.camera();

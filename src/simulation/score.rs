@@ -15,6 +15,8 @@ const STOPPED_SHARE: f32 = 0.1;
 const NEAR_WIDTHS: f32 = 10.0;
 /// Road is open if nothing is on it for this many widths.
 const OPEN_WIDTHS: f32 = 28.0;
+/// A vehicle is stuck when it has stood this long, or the second while someone is crossing, who may be waiting for it.
+const STUCK_S: [f32; 2] = [8.0, 60.0];
 
 /// How drives went. Scores add up.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -63,6 +65,7 @@ pub(super) struct Judge {
     is_moving: bool,
     /// How long it has been stopped with nobody crossing.
     pub idle_s: f32,
+    stopped_s: f32,
 }
 
 impl Judge {
@@ -91,6 +94,7 @@ impl Judge {
         self.score.needless_stops += u32::from(is_stopped && self.is_moving && !is_needed);
         self.is_moving = !is_stopped && (self.is_moving || speed_mps > MOVING_SHARE * top_mps);
         self.idle_s = if is_stopped && !is_met(NEAR_WIDTHS) { self.idle_s + elapsed_s } else { 0.0 };
+        self.stopped_s = if is_stopped { self.stopped_s + elapsed_s } else { 0.0 };
 
         self.score.distance_m += f64::from(speed_mps * elapsed_s);
         let is_parked_ahead = world.parked.iter().any(|thing| is_within(thing.along_m, OPEN_WIDTHS));
@@ -99,6 +103,10 @@ impl Judge {
             self.score.open_m[0] += f64::from(speed_mps * elapsed_s);
             self.score.open_m[1] += allowed_mps * f64::from(elapsed_s);
         }
+    }
+
+    pub fn is_stuck(&self) -> bool {
+        self.idle_s > STUCK_S[0] || self.stopped_s > STUCK_S[1]
     }
 
     pub fn has_crashed(&self) -> bool {
@@ -120,4 +128,22 @@ fn touches(world: &World, vehicle: &Vehicle, thing: &Thing) -> bool {
         && slices
             .map(|middle| vehicle.pose.inverse_transform_point(&middle))
             .any(|middle| (rear.x..front.x).contains(&middle.x) && middle.y.abs() < front.y + thing.width_m / 2.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::simulation::Platform;
+
+    #[test]
+    fn waiting_for_someone_who_never_moves_ends_as_stuck() {
+        let (mut world, mut judge) = (World::new(Platform::Car, 1), Judge::default());
+        let along_m = world.walkers[0].thing.along_m;
+        world.walkers[0].thing.across_m = world.pose_at(along_m).translation.y;
+        let vehicle = Vehicle::new(Platform::Car, Default::default(), world.pose_at(along_m - 10.0));
+        judge.observe(&world, &vehicle, 30.0);
+        assert!(!judge.is_stuck());
+        judge.observe(&world, &vehicle, 31.0);
+        assert!(judge.is_stuck());
+    }
 }
