@@ -27,7 +27,7 @@ pub struct Surface {
 
 /// A point on the ground, and the size of a pixel there.
 #[derive(Clone, Copy)]
-pub(super) struct Spot {
+pub(crate) struct Spot {
     pub along: f32,
     pub across: f32,
     pub half_width: f32,

@@ -6,7 +6,7 @@ mod ground;
 pub(crate) mod noise;
 mod render;
 mod things;
-mod town;
+pub(crate) mod town;
 pub(crate) mod viewpoint;
 
 use std::ops::Range;

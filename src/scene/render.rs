@@ -3,7 +3,7 @@
 use super::ground::Spot;
 use super::noise::layered;
 use super::viewpoint::{OnRails, RoadPlace, Viewpoint};
-use super::{Rgb, Scene, SceneCamera, Shape, Thing, lit, mix, ramp};
+use super::{Rgb, Scene, SceneCamera, Thing, lit, mix, ramp};
 use crate::frame::{FrameBuffer, GreyImage, PixelFormat, Size};
 use crate::label::{BODY, IGNORED, NOT_ROAD, ROAD};
 
@@ -104,8 +104,9 @@ impl Scene {
         for (column, pixel) in (row * view.size.width()..(row + 1) * view.size.width()).enumerate() {
             if canvas.labels[pixel] == UNPAINTED {
                 let RoadPlace { along, across, half_width } = place_at(depth * view.right(column));
-                let (colour, is_road) =
-                    self.ground_at(Spot { along, across, half_width, pixel_wide_m, pixel_long_m: pixel_wide_m / down });
+                let spot = Spot { along, across, half_width, pixel_wide_m, pixel_long_m: pixel_wide_m / down };
+                let (colour, is_road) = self.ground_at(spot);
+                let colour = viewpoint.finish_ground(colour, spot, is_road);
                 canvas.paint(pixel, colour, forward_m, if is_road { ROAD } else { NOT_ROAD });
             }
         }
@@ -148,7 +149,7 @@ fn cut_outs<'a>(viewpoint: &impl Viewpoint, things: &'a [Thing]) -> Vec<CutOut<'
 }
 
 fn draw_cut_out(view: &View, &CutOut { thing, forward_m, right_m: middle, back_m }: &CutOut, canvas: &mut Canvas) {
-    let label = if matches!(thing.shape, Shape::Van | Shape::Person | Shape::Crate) { BODY } else { NOT_ROAD };
+    let label = if thing.shape.is_obstacle() { BODY } else { NOT_ROAD };
     for row in 0..view.size.height() {
         let (forward, down) = view.ray(row);
         let depth = forward_m / forward;

@@ -2,7 +2,8 @@
 
 use std::f32::consts::{PI, TAU};
 
-use super::{Scene, Thing};
+use super::ground::Spot;
+use super::{Rgb, Scene, Thing};
 
 /// A point of the ground as a [`Scene`] knows it.
 #[derive(Clone, Copy)]
@@ -24,6 +25,10 @@ pub(crate) trait Viewpoint {
     /// The metres in one unit of a [`RoadPlace`].
     fn scale(&self) -> f32 {
         1.0
+    }
+    /// The ground's colour with whatever lies or falls on it that the scene does not know of.
+    fn finish_ground(&self, colour: Rgb, _spot: Spot, _is_road: bool) -> Rgb {
+        colour
     }
 }
 

@@ -24,13 +24,19 @@ pub(super) fn add_fog(view: &mut View, random: &mut Random) {
 /// An unlit road at night: only a pool of light just ahead.
 pub(super) fn add_headlights(view: &mut View, random: &mut Random) {
     let (horizon, middle, beam) =
-        (view.horizon(), WIDTH * random.random_range(0.42..0.58), tint(random, 0.12) * log_uniform(random, 0.6..2.2));
+        (view.horizon(), WIDTH * random.random_range(0.42..0.58), tint(random, 0.12) * log_uniform(random, 0.6..2.6));
     let (spread, ambient, reach): (f32, f32, f32) =
         (random.random_range(1.2..3.5), log_uniform(random, 0.005..0.2), random.random_range(0.1..0.6));
+    // A lamp's reflector leaves blotches, and little light falls just before the bumper.
+    let (blotchy, near_loss, seed): (f32, f32, f32) =
+        (random.random_range(0.0..0.4), random.random_range(-0.6..0.8), random.random_range(0.0..99.0));
     view.retouch(0.0..WIDTH, 0.0..HEIGHT, |x, y, colour, label| {
         let below = (y - horizon + 4.0).max(0.01);
         let aside = (x - middle) / (spread * below + 8.0);
-        let light = ambient + (below / (reach * (HEIGHT - horizon))).min(1.0) / (1.0 + 3.0 * (aside * aside).powi(2));
+        let nearness = below / (HEIGHT - horizon + 4.0).max(1.0);
+        let pattern =
+            (1.0 + blotchy * noise(0.03 * x + seed, 0.07 * y)) * (1.0 - near_loss.max(0.0) * nearness.powi(2));
+        let light = ambient + (nearness / reach).min(1.0) * pattern / (1.0 + 3.0 * (aside * aside).powi(2));
         Some((
             colour.component_mul(&beam) * light,
             if light < LEAST_SEEN_SHARE && label == ROAD { IGNORED } else { label },

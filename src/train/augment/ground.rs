@@ -51,17 +51,44 @@ fn ground_noise(view: &View, across: f32, random: &mut Random) -> impl Fn(f32, f
     move |x, y| noise((x - WIDTH / 2.0) * rows[y as usize].0 + offset, rows[y as usize].1)
 }
 
-/// Roughens the ground with grit and leaves, or dapples it with the shadow of a tree.
-pub(super) fn add_dapple(view: &mut View, random: &mut Random) {
-    let is_shadow = random.random_bool(0.55);
-    let across = if is_shadow { log_uniform(random, 4.0..30.0) } else { random.random_range(35.0..110.0) };
-    let (strength, beside): (f32, f32) = (random.random_range(0.15..0.65), random.random_range(0.6..1.3));
-    let (pattern, horizon) = (ground_noise(view, across, random), view.horizon());
+/// Roughens the ground with grit and leaves.
+pub(super) fn add_grit(view: &mut View, random: &mut Random) {
+    let (strength, beside): (f32, f32) = (random.random_range(0.08..0.4), random.random_range(0.8..1.3));
+    let (pattern, horizon) = (ground_noise(view, random.random_range(35.0..110.0), random), view.horizon());
     view.retouch(0.0..WIDTH, horizon..HEIGHT, |x, y, colour, label| {
-        let value = if is_shadow { (4.0 * pattern(x, y)).clamp(-1.0, 0.4) } else { 0.7 * pattern(x, y) };
-        let gain = 1.0 + ((y - horizon) / 12.0).min(1.0) * strength * value * if label == ROAD { 1.0 } else { beside };
-        matches!(label, ROAD | NOT_ROAD).then(|| (colour * gain, label))
+        let contrast = ((y - horizon) / 12.0).min(1.0) * strength * if label == ROAD { 1.0 } else { beside };
+        matches!(label, ROAD | NOT_ROAD).then(|| (colour * (1.0 + contrast * pattern(x, y)), label))
     });
+}
+
+/// The shadows of trees: crowns with ragged rims, and flecks of sun within them.
+pub(super) fn add_dapple(view: &mut View, random: &mut Random) {
+    let across = log_uniform(random, 1.0..5.0);
+    let [crowns, boughs, leaves] = [1.0, 4.0, 13.0].map(|times| ground_noise(view, times * across, random));
+    let (gains, cover, ragged): (_, f32, f32) =
+        (shade(random.random_range(0.2..0.7)), random.random_range(-0.35..0.35), random.random_range(0.2..0.7));
+    let (horizon, edge) = (view.horizon(), log_uniform(random, 0.1..0.6));
+    view.retouch(0.0..WIDTH, horizon..HEIGHT, |x, y, colour, label| {
+        let depth = crowns(x, y) + cover + ragged * (boughs(x, y) + 0.6 * leaves(x, y));
+        let share = ramp(depth, edge) * ((y - horizon) / 8.0).min(1.0);
+        matches!(label, ROAD | NOT_ROAD).then(|| (colour.lerp(&colour.component_mul(&gains), share), label))
+    });
+}
+
+/// The thin shadows of poles, cables and railings.
+pub(super) fn add_thin_shadows(view: &mut View, random: &mut Random) {
+    let (gains, slope) = (shade(random.random_range(0.3..0.75)), 0.5 * random.random_range(-1.0..1.0f32).powi(3));
+    for _ in 0..random.random_range(1..6) {
+        let Some((x0, y0)) = view.place_on_road(random) else { return };
+        let half = ((y0 - view.horizon()) * log_uniform(random, 0.008..0.06)).max(0.4);
+        let (reach, edge) = (slope.abs() * WIDTH + half + 2.0, log_uniform(random, 1.0..3.5));
+        let (from, horizon) =
+            (if random.random() { 0.0 } else { x0 - WIDTH * random.random_range(0.0..0.3) }, view.horizon());
+        view.retouch(from..WIDTH, (y0 - reach).max(horizon)..y0 + reach, |x, y, colour, label| {
+            let share = Some(ramp(half - (y - y0 - slope * (x - x0)).abs(), edge)).filter(|&share| share > 0.0)?;
+            matches!(label, ROAD | NOT_ROAD).then(|| (colour.lerp(&colour.component_mul(&gains), share), label))
+        });
+    }
 }
 
 /// Gives the road a colour that no data set has.

@@ -48,8 +48,8 @@ pub(crate) fn stage(photo: &Photo, material: &Material, random: &mut Random, vie
     change_ground(view, random);
     add_obstacles(view, material, random);
     match random.random_range(0..100) {
-        0..5 => glass::add_fog(view, random),
-        5..11 => glass::add_headlights(view, random),
+        0..4 => glass::add_fog(view, random),
+        4..11 => glass::add_headlights(view, random),
         11..14 => glass::add_glare(view, random),
         _ => {}
     }
@@ -86,8 +86,10 @@ fn change_ground(view: &mut View, random: &mut Random) {
         _ => {}
     }
     match random.random_range(0..100) {
-        0..15 => ground::add_band(view, random),
-        15..40 => ground::add_dapple(view, random),
+        0..12 => ground::add_band(view, random),
+        12..26 => ground::add_dapple(view, random),
+        26..33 => ground::add_grit(view, random),
+        33..42 => ground::add_thin_shadows(view, random),
         _ => {}
     }
     if random.random_bool(0.2) {

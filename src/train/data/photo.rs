@@ -10,6 +10,7 @@ use crate::Result;
 use crate::frame::{FrameBuffer, GreyImage, PixelFormat, Size, nearest_pixel};
 use crate::label::ROAD;
 use crate::scene::Scene;
+use crate::scene::town::Town;
 use crate::simulation::snapshot;
 use crate::train::Random;
 
@@ -69,18 +70,16 @@ impl Photo {
         label_check.doubt()
     }
 
-    /// Most are streets with traffic if it `needs_towns`.
+    /// Four in ten are streets with traffic, or seven if it `needs_towns`.
     pub fn render(seed: u64, needs_towns: bool) -> Self {
-        let (mut rgb, mut labels) = <(FrameBuffer, _)>::default();
-        let along_m = Random::seed_from_u64(!seed).random_range(0.0..2.0);
-        // Five has no factor in common with the cycles in which a scene's seed gives its kind.
-        match seed % 5 {
-            0 => Scene::random(seed).render(along_m, RENDERED_SIZE, &mut rgb, &mut labels),
-            1..=3 if needs_towns => Scene::town(seed).render(along_m, RENDERED_SIZE, &mut rgb, &mut labels),
-            1 => Scene::random(seed).render(along_m, RENDERED_SIZE, &mut rgb, &mut labels),
-            _ => snapshot(seed, RENDERED_SIZE, &mut rgb, &mut labels),
+        let ((mut rgb, mut labels), random) = (<(FrameBuffer, _)>::default(), &mut Random::seed_from_u64(!seed));
+        let is_town = random.random_bool(if needs_towns { 0.7 } else { 0.4 });
+        match () {
+            () if is_town => Town::new(seed).render(RENDERED_SIZE, &mut rgb, &mut labels),
+            () if random.random_bool(0.35) => Scene::random(seed).render(0.0, RENDERED_SIZE, &mut rgb, &mut labels),
+            () => snapshot(seed, RENDERED_SIZE, &mut rgb, &mut labels),
         }
-        if needs_towns && !seed.is_multiple_of(3) {
+        if (is_town || needs_towns) && random.random_bool(0.7) {
             Scene::grade(seed, rgb.reshape(PixelFormat::Rgb, RENDERED_SIZE));
         }
         Self::new(&rgb, &labels)

@@ -53,7 +53,7 @@ impl Example {
             self.lighting.vary(simd, &mut self.reduced, random);
         }
         self.features.measure(simd, &self.reduced);
-        self.targets.measure(simd, &self.view);
+        self.targets.measure(simd, &self.view, &self.features);
         set
     }
 }

@@ -23,7 +23,7 @@ const EXAMPLES_PER_STEP: usize = 32;
 const WARM_UP_STEPS: f32 = 60.0;
 /// The learning rates fall to nothing over this last share of the steps.
 const COOLING_SHARE: f32 = 0.75;
-const MOST_RENDERED: usize = 2000;
+const MOST_RENDERED: usize = 3000;
 /// With fewer real frames that have people or vehicles, streets are rendered too, and count so many times as much.
 const LEAST_STREETS: usize = 500;
 const TOWNS_TIMES: f32 = 1.6;

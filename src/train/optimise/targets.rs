@@ -4,6 +4,7 @@ use fearless_simd::{i32x16, prelude::*};
 use fearless_simd_macros::simd;
 
 use crate::grid::cells::{CELLS, COLUMNS, CellSet, FINE, ROWS};
+use crate::grid::features::Features;
 use crate::grid::reduce::halve;
 use crate::label::{BODY, IGNORED, OWN_VEHICLE, ROAD};
 use crate::road::cues::Cue;
@@ -19,6 +20,10 @@ const OWN_VEHICLE_WEIGHT: f32 = 1.8;
 /// What it costs to miss road: near its edge, and amid it, where a hole stops the vehicle.
 const ROAD_EDGE_WEIGHT: f32 = 1.5;
 const HOLE_WEIGHT: f32 = 2.2;
+/// A mark's log gradient is this far above the road's. All of a view's marks count as so many more cells, up to a limit.
+const MARK_STEP: f32 = 1.0;
+const MARKS_WORTH_CELLS: f32 = 500.0;
+const MOST_MARK_EMPHASIS: f32 = 4.0;
 /// The weight of naming obstacles and the own vehicle, beside finding the road.
 const SIDE_TASK_WEIGHT: f32 = 0.25;
 
@@ -51,7 +56,7 @@ impl Targets {
     }
 
     #[simd]
-    pub fn measure<S: Simd>(&mut self, simd: S, View { photo: view, emphasis, .. }: &View) {
+    pub fn measure<S: Simd>(&mut self, simd: S, View { photo: view, emphasis, .. }: &View, features: &Features) {
         let far = view.road_top - 0.03..view.road_top + (1.0 - view.road_top) / 3.0;
         for (row, (cells, given)) in self.emphasis.chunks_mut(COLUMNS).zip(emphasis.chunks(COLUMNS)).enumerate() {
             let least = if far.contains(&(row as f32 / ROWS as f32)) { FAR_WEIGHT } else { 1.0 };
@@ -75,6 +80,23 @@ impl Targets {
             halve(simd, &self.fine, FINE.width(), shares);
         }
         self.amid_road = CellSet::above(simd, &self.road, 0.99).eroded().eroded();
+        self.emphasise_marks(simd, &features.planes[3]);
+    }
+
+    /// Paint, stains and shadows on real roads must count as the pasted things do, or the network takes them for such.
+    #[inline(always)]
+    fn emphasise_marks<S: Simd>(&mut self, simd: S, texture: &[f32]) {
+        let mut sum = splat(simd, 0.0);
+        for at in (0..CELLS).step_by(LANES) {
+            sum = self.amid_road.lanes(simd, at).select(sum + load(simd, texture, at), sum);
+        }
+        let usual = sum.reduce_sum() / self.amid_road.count().max(1) as f32;
+        let marks = (CellSet::above(simd, texture, usual + MARK_STEP) & self.amid_road).dilated() & self.amid_road;
+        let least = 1.0 + (MARKS_WORTH_CELLS / marks.count() as f32).min(MOST_MARK_EMPHASIS - 1.0);
+        for at in (0..CELLS).step_by(LANES) {
+            let emphasis = load(simd, &self.emphasis, at);
+            store(marks.lanes(simd, at).select(emphasis.max(least), emphasis), &mut self.emphasis, at);
+        }
     }
 
     /// Replaces each logit of an output by the gradient of the mean cross-entropy, and returns that mean.
