@@ -20,8 +20,8 @@ pub(crate) fn snapshot(seed: u64, size: Size, picture: &mut FrameBuffer, labels:
     }
     let before_m = scale * (2.0 + 38.0 * random.random::<f32>().powf(1.5));
     let x_m = match random.random_range(0..10) {
-        0..3 => world.end_m() - before_m,
-        3..5 => world.obstacles().choose(random).map_or(0.0, |thing| thing.along_m) - before_m,
+        0..4 => world.end_m() - before_m,
+        4..6 => world.obstacles().choose(random).map_or(0.0, |thing| thing.along_m) - before_m,
         _ => world.end_m() * random.random::<f32>(),
     };
     let astray = if random.random_bool(0.25) { 0.6 } else { 0.12 };

@@ -64,8 +64,8 @@ impl Town {
         Self {
             markings: random_markings(random, scene.half_width_m, scene.lane_m),
             shadows: Shadows::new(random, &scene.things),
-            dust: (dust, if random.random_bool(0.45) { random.random_range(0.3..3.5) } else { 0.0 }),
-            curvature_per_m: 0.035 * random.random_range(-1.0..1.0f32).powi(3),
+            dust: (dust, if !scene.road.painted && random.random() { random.random_range(0.3..3.5) } else { 0.0 }),
+            curvature_per_m: 0.04 * random.random_range(-1.0..1.0) * random.random::<f32>(),
             heading: Rotation2::new(0.45 * random.random_range(-1.0..1.0f32).powi(5)),
             scene,
             plan,
@@ -106,7 +106,7 @@ impl Viewpoint for Town {
         let (dust, reach_m) = self.dust;
         if is_road && reach_m > 0.0 {
             let drift = 0.35 * layered(spot.across + 50.0, spot.along / 6.0, 3, spot.pixel_wide_m);
-            colour = mix(colour, dust, 0.8 * ramp((spot.across.abs() - spot.half_width) / reach_m + 0.6 + drift, 1.0));
+            colour = mix(colour, dust, 0.65 * ramp((spot.across.abs() - spot.half_width) / reach_m + 0.6 + drift, 1.0));
         }
         let marked = self.markings.iter().fold(colour, |colour, marking| marking.lay_over(colour, spot, is_road));
         self.shadows.light(marked, spot.along, spot.across)
@@ -115,8 +115,8 @@ impl Viewpoint for Town {
 
 fn bare_street(random: &mut Random) -> Scene {
     let (country, half_width_m) =
-        (Scene::random(random.random::<u64>() | 1), 2.3 + 11.0 * random.random::<f32>().powf(1.5));
-    let (asphalt, has_kerb) = (tinted(random, 45.0..175.0, 0.14), random.random_bool(0.65));
+        (Scene::random(random.random::<u64>() | 1), 2.3 + 11.0 * random.random::<f32>().powi(2));
+    let (asphalt, has_kerb) = (tinted(random, 45.0..175.0, 0.14), random.random_bool(0.55));
     let beside = match (has_kerb, random.random_range(0..4)) {
         (true, 0 | 1) => lit(mix(asphalt, tinted(random, 80.0..170.0, 0.2), 0.4), random.random_range(0.9..1.4)),
         (_, 2) => country.verge.colour,
@@ -136,7 +136,7 @@ fn bare_street(random: &mut Random) -> Scene {
         },
         half_width_m,
         ragged_m: if has_kerb { 0.0 } else { random.random_range(0.03..0.4) },
-        road: Surface { painted: random.random_bool(0.25), ..paving(random, asphalt) },
+        road: Surface { painted: random.random_bool(if has_kerb { 0.25 } else { 0.6 }), ..paving(random, asphalt) },
         change: random.random_bool(0.2).then(|| {
             let (from_m, repair) = (random.random_range(3.0..14.0), lit(asphalt, random.random_range(0.55..1.6)));
             (from_m..from_m + random.random_range(1.0..30.0), paving(random, repair))

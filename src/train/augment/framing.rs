@@ -3,7 +3,7 @@
 use rand::RngExt;
 
 use super::view::{HEIGHT, View, WIDTH, ramp, tint};
-use crate::label::{IGNORED, NOT_ROAD, OWN_VEHICLE};
+use crate::label::{IGNORED, NOT_ROAD, OWN_VEHICLE, ROAD};
 use crate::train::Random;
 use crate::train::data::photo::Photo;
 use crate::vector::prefetch;
@@ -23,6 +23,8 @@ pub(super) struct Framing {
     shear: f32,
     /// Swings the far road to one side.
     bend: f32,
+    /// How much larger things are at the bottom than in the middle. Looking up makes a house's edges meet as a road's do.
+    keystone: f32,
     is_mirrored: bool,
 }
 
@@ -37,7 +39,7 @@ impl Framing {
         let (horizon, ground, shape) = (photo.road_top, 1.0 - photo.road_top, photo.width as f32 / photo.height as f32);
         let (width, top, bottom): (f32, f32, f32) = match random.random_range(0..100) {
             // The camera faces a wall, a hedge or the sky.
-            0 => (random.random_range(0.3..0.8), 0.0, horizon.max(0.2)),
+            0 | 99 => (random.random_range(0.25..0.8), 0.0, horizon.max(0.2)),
             // It looks down, and sees no horizon.
             1..3 => (random.random_range(0.5..1.0), horizon + ground * random.random_range(0.0..0.35), 1.0),
             3..48 => (random.random_range(0.85..1.05), random.random_range(-0.05..0.1), random.random_range(0.92..1.0)),
@@ -63,6 +65,9 @@ impl Framing {
             }
         };
         let slack = ((1.0 - width).abs() / 2.0 + 0.05).min(0.2);
+        let is_above_road =
+            bottom <= horizon.max(0.2) || !photo.pixels.iter().step_by(61).any(|pixel| pixel[3] == ROAD);
+        let keystone = if is_above_road { random.random_range(-0.3..0.7f32).max(0.0) } else { 0.0 };
         let mut sometimes =
             |chance: f64, most: f32| if random.random_bool(chance) { random.random_range(-most..most) } else { 0.0 };
         Self {
@@ -70,6 +75,7 @@ impl Framing {
             roll: sometimes(0.45, 0.08) + sometimes(0.05, 0.3),
             shear: sometimes(0.3, 0.5),
             bend: sometimes(0.12, 0.18),
+            keystone,
             width,
             top: top.min(bottom - 0.15),
             bottom,
@@ -104,6 +110,7 @@ impl Framing {
             let below_horizon = (y - photo.road_top * full_height).max(0.0);
             let swing =
                 self.shear * below_horizon + self.bend * full_width * (-9.0 * below_horizon / full_height).exp();
+            let step_x = step_x / (1.0 + self.keystone * (2.0 * row as f32 / HEIGHT - 1.0));
             let (left, rolled) = ((0.5 - WIDTH / 2.0) * step_x, self.roll * down * (row as f32 - HEIGHT / 2.0));
             let start = [self.middle * full_width + left + swing - rolled - 0.5, y + self.roll * left - 0.5];
             let [mut x, mut y, step_x, step_y] =

@@ -53,10 +53,10 @@ impl Lighting {
             tone.noise = (random.random_range(0.4..2.6f32).exp() * tone.gain.sqrt()).max(0.8);
             (tone.haze, tone.shot_share) = (0.3 * tone.haze, random.random_range(-0.4..0.8));
         }
-        // Cameras swap red and blue. Any other order would cost the network the green of plants.
-        if random.random_bool(0.03) {
+        // Cameras swap red and blue. Other orders are kept rare, as they hide the green of plants.
+        if random.random_bool(0.05) {
             picture.rgb.shuffle(random);
-        } else if random.random_bool(0.09) {
+        } else if random.random_bool(0.08) {
             picture.rgb.swap(0, 2);
         }
         let saturation = if random.random_bool(0.1) { 0.0 } else { random.random_range(-0.6..0.6f32).exp() };

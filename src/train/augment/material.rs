@@ -10,19 +10,6 @@ use super::paste::{CutOut, find_cut_outs};
 use crate::train::Random;
 use crate::train::data::photo::Photo;
 
-/// How often a staged view gets what real frames seldom show.
-#[derive(Clone, Copy)]
-pub(crate) struct Rarities {
-    pub small_things: f64,
-    /// The share of them that is made pale, and so must be told from paint by its shape alone.
-    pub pale_things: f64,
-}
-
-impl Rarities {
-    pub const USUAL: Self = Self { small_things: 0.45, pale_things: 0.0 };
-    pub const DRILLED: Self = Self { small_things: 0.8, pale_things: 0.35 };
-}
-
 pub(crate) struct Material {
     pub sets: Vec<Vec<Arc<Photo>>>,
     /// In proportion to how often each set is drawn.
@@ -31,7 +18,6 @@ pub(crate) struct Material {
     pub(super) bonnets: Vec<Bonnet>,
     /// The chance that nothing is added to a view.
     pub plain_share: f64,
-    pub rarities: Rarities,
     /// If the first set is from the very camera that will be used, the chance that a view is just as that sees it.
     pub own_view_share: f64,
 }
@@ -41,7 +27,7 @@ impl Material {
     pub fn new(sets: Vec<Vec<Arc<Photo>>>, chances: Vec<f32>, plain_share: f64) -> Self {
         let cut_outs = sets.par_iter().flatten().flat_map_iter(find_cut_outs).collect();
         let bonnets = sets.par_iter().flatten().filter_map(find_bonnet).collect();
-        Self { sets, chances, cut_outs, bonnets, plain_share, rarities: Rarities::USUAL, own_view_share: 0.0 }
+        Self { sets, chances, cut_outs, bonnets, plain_share, own_view_share: 0.0 }
     }
 
     /// A photo, and the place of its set.

@@ -101,7 +101,7 @@ fn change_ground(view: &mut View, random: &mut Random) {
 }
 
 fn add_obstacles(view: &mut View, material: &Material, random: &mut Random) {
-    if random.random_bool(material.rarities.small_things) {
+    if random.random_bool(0.6) {
         (0..random.random_range(1..4)).for_each(|_| things::add_small_thing(view, material, random));
     }
     match random.random_range(0..100) {

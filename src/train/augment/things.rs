@@ -16,6 +16,8 @@ use crate::train::data::photo::{Colour, Photo};
 const LEAST_HEIGHT: f32 = 3.5;
 /// The label reaches this many pixels beyond the outline, so that the mask's coarse edge falls outside the thing.
 const MARGIN: f32 = 1.0;
+/// This share of the things is made pale, and so must be told from paint by its shape alone.
+const PALE_SHARE: f64 = 0.25;
 /// A bare wall looks much like ground seen from above, and is the worse of the two to mistake.
 const WALL_EMPHASIS: f32 = 3.0;
 
@@ -204,7 +206,7 @@ pub(super) fn add_small_thing(view: &mut View, material: &Material, random: &mut
     let ((outline, half_width), across) = (Outline::random(random), height * view.stretch);
     let road = view.colour_around(middle, foot);
     let mut skin = Skin::random(road, height, material, random);
-    if material.rarities.pale_things > 0.0 && random.random_bool(material.rarities.pale_things) {
+    if random.random_bool(PALE_SHARE) {
         let level = (road.mean() + 5.0) * log_uniform(random, 1.15..2.6) / skin.light;
         (skin.colour, skin.piece) = (tint(random, 0.06) * level, None);
     }

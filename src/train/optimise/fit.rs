@@ -14,7 +14,7 @@ use crate::label::BODY;
 use crate::road::Weights;
 use crate::road::fusion::Fusion;
 use crate::train::Random;
-use crate::train::augment::material::{Material, Rarities};
+use crate::train::augment::material::Material;
 use crate::train::data::dataset::LabelledSet;
 use crate::train::data::photo::Photo;
 use crate::{Error, ModelSettings, Result};
@@ -24,9 +24,10 @@ const WARM_UP_STEPS: f32 = 60.0;
 /// The learning rates fall to nothing over this last share of the steps.
 const COOLING_SHARE: f32 = 0.75;
 const MOST_RENDERED: usize = 3000;
-/// With fewer real frames that have people or vehicles, streets are rendered too, and count so many times as much.
+/// With fewer real frames that have people or vehicles, most rendered scenes are streets.
 const LEAST_STREETS: usize = 500;
-const TOWNS_TIMES: f32 = 1.6;
+/// Rendered scenes, whose edges are exact, are drawn this many times as often as a set of their size.
+const RENDERED_TIMES: f32 = 1.8;
 /// A large set counts for more than a small one, and a hard one for more than an easy one, but not in proportion.
 const SIZE_POWER: f32 = 0.3;
 const LOSS_POWER: f32 = 0.7;
@@ -35,14 +36,11 @@ const LOSS_STEP: f32 = 0.002;
 /// The share of views with nothing added, before the rates fall and at the last step.
 const FIRST_PLAIN_SHARE: f64 = 0.3;
 const LAST_PLAIN_SHARE: f64 = 0.52;
-/// The last share of the steps drills what is rare. Rendered scenes, whose edges are exact, are then drawn more often.
-const DRILL_SHARE: f32 = 1.0 / 12.0;
-const DRILLED_RENDERED_TIMES: f32 = 4.0;
 /// Fusion must learn how far to believe the network on frames that are new to it, so one run of this many is held out.
 const RUNS_PER_HELD_OUT: usize = 25;
 const RUNS: usize = 100;
-/// A fit that goes on from fitted weights takes the last steps of one that has this many.
-const USUAL_STEPS: usize = 72_000;
+/// A fit that goes on from fitted weights begins at this share of the learning rates, and cools from there.
+const FURTHER_HEAT: f32 = 0.5;
 const MOST_FUSION_STEPS: usize = 400;
 const MOST_RANGE_EXAMPLES: usize = 400;
 
@@ -63,11 +61,10 @@ pub struct Fit {
     network: NetworkFit,
     /// The running loss of each set.
     losses: Vec<f32>,
-    rendered_times: f32,
     /// That of the weights it goes on from, which owes nothing to their network.
     fusion_alone: Option<Fusion>,
-    /// The length of the whole fit of which these steps are the last.
-    whole_steps: usize,
+    /// The steps in which the learning rates would fall from their full size to nothing.
+    cooling_steps: f32,
     /// Tells this fit's checkpoints from those of other frames or options.
     identity: u32,
 }
@@ -105,22 +102,21 @@ impl Fit {
             material: Material::new(fitted, Vec::new(), FIRST_PLAIN_SHARE),
             held_out,
             network: NetworkFit::new(architecture, parameters),
-            rendered_times: if needs_towns { TOWNS_TIMES } else { 1.0 },
             fusion_alone: None,
-            whole_steps: options.steps,
+            cooling_steps: COOLING_SHARE * options.steps as f32,
             identity: identity.finalize(),
         })
     }
 
-    /// Starts from fitted weights instead, gently, as the last steps of a long fit go. Their terms then stay.
+    /// Starts from fitted weights instead, more gently. Their terms then stay.
     pub fn going_on_from(mut self, weights: &Weights) -> Result<Self> {
         if weights.architecture().reads_mixtures() {
             return Err(Error::Usage("weights of layout 1 cannot be fitted further; fit --from-scratch".into()));
         }
         self.identity ^= crc32fast::hash(bytemuck::cast_slice(&weights.parameters[..]));
         self.network = NetworkFit::new(weights.architecture().clone(), (*weights.parameters).clone());
-        (self.whole_steps, self.fusion_alone) =
-            (self.whole_steps.max(USUAL_STEPS), Some(weights.fusion(false).clone()));
+        self.cooling_steps = self.options.steps as f32 / FURTHER_HEAT;
+        self.fusion_alone = Some(weights.fusion(false).clone());
         Ok(self)
     }
 
@@ -131,7 +127,7 @@ impl Fit {
 
     /// One until the rates begin to fall, and zero at the end.
     fn heat(&self) -> f32 {
-        ((self.options.steps - self.steps_taken()) as f32 / self.whole_steps as f32 / COOLING_SHARE).min(1.0)
+        ((self.options.steps - self.steps_taken()) as f32 / self.cooling_steps).min(1.0)
     }
 
     /// Sets how examples are drawn at this step, and returns the step's own random numbers.
@@ -140,10 +136,7 @@ impl Fit {
             FIRST_PLAIN_SHARE + (LAST_PLAIN_SHARE - FIRST_PLAIN_SHARE) * f64::from(1.0 - self.heat());
         let chance = |(set, loss): (&Vec<_>, &f32)| (set.len() as f32).powf(SIZE_POWER) * loss.powf(LOSS_POWER);
         self.material.chances = self.material.sets.iter().zip(&self.losses).map(chance).collect();
-        let is_drilled = self.heat() * COOLING_SHARE <= DRILL_SHARE;
-        self.material.rarities = if is_drilled { Rarities::DRILLED } else { Rarities::USUAL };
-        *self.material.chances.last_mut().expect("the rendered scenes are last") *=
-            if is_drilled { DRILLED_RENDERED_TIMES } else { self.rendered_times };
+        *self.material.chances.last_mut().expect("the rendered scenes are last") *= RENDERED_TIMES;
         Random::seed_from_u64(self.options.seed ^ (self.steps_taken() as u64 + 1) << 32)
     }
 

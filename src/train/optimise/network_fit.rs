@@ -21,6 +21,8 @@ use crate::vector::{Floats, zeros};
 const SHARES: usize = 16;
 /// The share that each step takes in the running means of the tensors.
 const MEAN_STEP: f32 = 0.03;
+/// About that of a middling example.
+const USUAL_LOSS: f32 = 0.25;
 
 /// What one thread needs for an example.
 struct Learner {
@@ -48,6 +50,8 @@ impl Learner {
             loss += self.example.targets.loss_to_gradient(simd, output, self.cues.plane_mut(output));
             fold_plane(self.cues.plane(output), place, &architecture.shapes[architecture.layers.len()], last);
         }
+        // The gradient is that of the loss's logarithm, so that views which nobody could read do not drown the rest.
+        last.iter_mut().for_each(|gradient| *gradient /= USUAL_LOSS + loss);
         self.backward.run(simd, architecture, &self.network, turned, sums);
         loss
     }
@@ -194,7 +198,7 @@ mod tests {
                     let mut nudged = |by: f32| {
                         let mut parameters = parameters.clone();
                         parameters[index] += by;
-                        loss(&parameters).0
+                        (USUAL_LOSS + loss(&parameters).0).ln()
                     };
                     let (measured, found) = ((nudged(0.01) - nudged(-0.01)) / 0.02, gradient[index]);
                     assert!((measured / found - 1.0).abs() < 0.05, "{name}: layer {number}: {found} for {measured}");

@@ -14,6 +14,8 @@ use crate::vector::{Floats, LANES, exp, ln, load, sigmoid, splat, store, zeros};
 
 /// The far third of the road has few cells, and decides how fast a vehicle may go.
 const FAR_WEIGHT: f32 = 1.5;
+/// So does what lies just beyond the road's end, which is a field if the road stops short of the horizon.
+const BEYOND_WEIGHT: f32 = 2.5;
 /// What it costs to call an obstacle or the own vehicle road, beside calling a verge road.
 const OBSTACLE_WEIGHT: f32 = 4.0;
 const OWN_VEHICLE_WEIGHT: f32 = 1.8;
@@ -58,8 +60,13 @@ impl Targets {
     #[simd]
     pub fn measure<S: Simd>(&mut self, simd: S, View { photo: view, emphasis, .. }: &View, features: &Features) {
         let far = view.road_top - 0.03..view.road_top + (1.0 - view.road_top) / 3.0;
+        let beyond = view.road_top - 0.2..far.start;
         for (row, (cells, given)) in self.emphasis.chunks_mut(COLUMNS).zip(emphasis.chunks(COLUMNS)).enumerate() {
-            let least = if far.contains(&(row as f32 / ROWS as f32)) { FAR_WEIGHT } else { 1.0 };
+            let least = match row as f32 / ROWS as f32 {
+                down if far.contains(&down) => FAR_WEIGHT,
+                down if beyond.contains(&down) => BEYOND_WEIGHT,
+                _ => 1.0,
+            };
             cells.iter_mut().zip(given).for_each(|(cell, given)| *cell = given.max(least));
         }
         for (label, shares) in [
