@@ -38,6 +38,8 @@ pub struct Frame<'a> {
     size: Size,
     /// The picture's own size, where it was decoded at a fraction of that.
     shrunk_from: Option<Size>,
+    /// The bytes from one pixel of RGB, BGR or grey to the next, where others lie between. Only the model may then read it.
+    pub(crate) pixel_step: Option<usize>,
     planes: [Plane<'a>; 3],
     /// When the picture was taken. The model forgets by these stamps.
     pub stamp: Stamp,
@@ -74,6 +76,7 @@ impl<'a> Frame<'a> {
             format,
             size,
             shrunk_from: None,
+            pixel_step: None,
             planes: checked,
             stamp,
             colour: format.usual_colour(),

@@ -5,7 +5,7 @@ use fearless_simd_macros::simd;
 
 use super::cells::{CELLS, FINE, GRID};
 use super::resample::Resampler;
-use crate::frame::{Frame, Orientation, PixelFormat, Size};
+use crate::frame::{Channel, Frame, Orientation, PixelFormat, PlaneShape, Size};
 use crate::vector::{Floats, LANES, load, store, zeros};
 
 /// A frame at the model's resolution, upright and in full range (0 to 255).
@@ -20,21 +20,27 @@ pub(crate) struct Reduced {
     scratch: Floats,
 }
 
+/// A frame's format, stored size and pixel step, and whether it is transposed.
+type Layout = (PixelFormat, Size, Option<usize>, bool);
+
 struct Plan {
-    layout: (PixelFormat, Size, bool),
+    layout: Layout,
     resamplers: Vec<Resampler>,
     /// The upright size that each channel is reduced to.
     sizes: Vec<Size>,
 }
 
 impl Plan {
-    fn new(layout @ (format, size, transpose): (PixelFormat, Size, bool), first_plane: Size) -> Self {
+    fn new(layout @ (format, size, pixel_step, transpose): Layout, first_plane: Size) -> Self {
         // Planar 4:2:2 goes the way of packed, so that a recording of YUYV replays to the very same masks.
         let target = |plane| if plane == 0 || format == PixelFormat::Yuv422 { first_plane } else { GRID };
         let stored = Orientation { transpose, ..Orientation::UPRIGHT };
-        let resampler = |(plane, shape)| {
+        let resampler = |(plane, shape): (usize, PlaneShape)| {
             let channels = format.channels(size).filter(|channel| channel.plane == plane);
-            Resampler::new(shape, channels, stored.turn(target(plane)))
+            let channels = channels.map(|channel| Channel { step: pixel_step.unwrap_or(channel.step), ..channel });
+            let row_bytes =
+                pixel_step.map_or(shape.row_bytes, |step| step * (size.width() - 1) + shape.row_bytes / size.width());
+            Resampler::new(PlaneShape { row_bytes, ..shape }, channels, stored.turn(target(plane)))
         };
         Self {
             layout,
@@ -58,7 +64,7 @@ impl Reduced {
 
     #[simd]
     pub fn sample<S: Simd>(&mut self, simd: S, frame: &Frame<'_>) {
-        let layout = (frame.format(), frame.stored_size(), frame.orientation.transpose);
+        let layout = (frame.format(), frame.stored_size(), frame.pixel_step, frame.orientation.transpose);
         self.plan.take_if(|plan| plan.layout != layout);
         let first_plane = if self.fine_luma.is_empty() { GRID } else { FINE };
         let plan = self.plan.get_or_insert_with(|| Plan::new(layout, first_plane));

@@ -23,7 +23,7 @@ const MOST_EDGE_S: f32 = 0.2;
 const MOST_OBSTACLE_S: f32 = 1.5;
 /// What a second takes from a thing that is called road although its place looks as before.
 const EROSION_RATE: f32 = 0.4;
-/// The same for a thing in the blind zone where road shows through the place of its body, and for all with no motion.
+/// The same for a thing in the blind zone whose body has given way to road, and for all with no motion.
 const GONE_RATE: f32 = 2.5;
 const LOST_RATE: f32 = 1.0;
 /// What a second takes from road that is out of view.
@@ -183,8 +183,12 @@ impl Observation<'_> {
         let is_unseen_mark = was_marked & !is_seen & ahead.simd_gt(0.0);
         if is_unseen_mark.any_true() {
             let bodies = self.places(ahead, left, Lanes::load_array_ref(simd, &block.rise) * BODY_SHARE);
-            let is_gone = is_unseen_mark & self.is_road(&bodies, zero);
-            evidence = is_gone.select((evidence + GONE_RATE * elapsed_s).min(0.0), evidence);
+            // The top of a thing, with its foot out of view, often passes for paint.
+            let bounds = gather(simd, &self.words.bounds, indices(&bodies, zero, COLUMNS, ROWS));
+            let rate = has_changed(bounds, i32x16::load_array(simd, block.look))
+                .select(splat(simd, GONE_RATE), splat(simd, EROSION_RATE));
+            let is_going = is_unseen_mark & self.is_road(&bodies, zero);
+            evidence = is_going.select(rate.mul_add(elapsed_s, evidence).min(0.0), evidence);
         }
         evidence.store_array(&mut block.evidence);
         (evidence.simd_lt(0.0) & !is_judged).select(verdicts(simd, Verdict::Remembered), verdict)

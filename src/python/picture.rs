@@ -8,6 +8,9 @@ use pyo3::prelude::*;
 use crate::Result;
 use crate::frame::{Frame, PixelFormat, Plane, Size, Stamp};
 
+/// In bytes. With pixels further apart, gathering them costs less than reading all between.
+const MOST_PIXEL_STEP: usize = 12;
+
 pub(super) fn borrow<'py>(array: &Bound<'py, PyAny>) -> PyResult<PyReadonlyArrayDyn<'py, u8>> {
     let Ok(untyped) = array.cast::<PyUntypedArray>() else {
         return Err(PyTypeError::new_err(format!("the picture is a {}, not a numpy array", array.get_type().name()?)));
@@ -57,27 +60,28 @@ impl<'a> Picture<'a> {
         Ok(Self { pixels, format, size: Size::new(width, height)? })
     }
 
-    /// Whole rows are read where they lie, however far apart. Any other view is gathered into `spare` first.
+    /// A view that runs forwards is read where it lies. Any other is gathered into `spare` first.
     pub fn frame<'b>(&'b self, stamp: Stamp, spare: &'b mut Vec<u8>) -> Result<Frame<'b>> {
         let (height, width, channels) = self.pixels.dim();
-        let (row_bytes, stride) = (width * channels, self.pixels.stride_of(Axis(0)));
-        let plane = if stride >= row_bytes as isize && self.pixels.index_axis(Axis(0), 0).is_standard_layout() {
-            let length = stride as usize * (height - 1) + row_bytes;
+        let [stride, step, channel_step] =
+            [0, 1, 2].map(|axis| usize::try_from(self.pixels.stride_of(Axis(axis))).unwrap_or(0));
+        // YUYV's pixels come in pairs, which cannot be parted.
+        let steps = channels..=if channels == 2 { channels } else { MOST_PIXEL_STEP };
+        let row_bytes = step * (width - 1) + channels;
+        if steps.contains(&step) && stride >= row_bytes && (channels == 1 || channel_step == 1) {
             // SAFETY: these are the first and the last byte of one borrowed array, and all between is of its allocation.
-            Plane {
-                bytes: unsafe { std::slice::from_raw_parts(self.pixels.as_ptr(), length) },
-                stride: stride as usize,
-            }
-        } else {
-            spare.resize(height * row_bytes, 0);
-            match channels {
-                1 => self.gather::<1>(spare),
-                2 => self.gather::<2>(spare),
-                _ => self.gather::<3>(spare),
-            }
-            Plane { bytes: spare, stride: row_bytes }
-        };
-        Frame::new(self.format, self.size, &[plane], stamp)
+            let bytes = unsafe { std::slice::from_raw_parts(self.pixels.as_ptr(), stride * (height - 1) + row_bytes) };
+            let mut frame = Frame::new(self.format, self.size, &[Plane { bytes, stride }], stamp)?;
+            frame.pixel_step = (step > channels).then_some(step);
+            return Ok(frame);
+        }
+        spare.resize(height * width * channels, 0);
+        match channels {
+            1 => self.gather::<1>(spare),
+            2 => self.gather::<2>(spare),
+            _ => self.gather::<3>(spare),
+        }
+        Frame::packed(self.format, self.size, spare, stamp)
     }
 
     fn gather<const CHANNELS: usize>(&self, bytes: &mut [u8]) {

@@ -122,21 +122,26 @@ pub(super) fn random_markings(random: &mut Random, half_width_m: f32, lane_m: f3
 
 fn paint(random: &mut Random) -> Finish {
     let level = random.random_range(170.0..250.0);
-    let yellow = [level, level * random.random_range(0.7..0.92), level * random.random_range(0.15..0.6)];
+    let yellow = [level, level * random.random_range(0.75..0.92), level * random.random_range(0.3..0.65)];
     Finish::Paint(if random.random_bool(0.25) { yellow } else { [level; 3] }, 0.6 * random.random::<f32>().powi(2))
 }
 
 /// A patch, a strip of other asphalt, a drain cover, a stain or a sealed crack.
 fn repair(middle_m: [f32; 2], random: &mut Random) -> Marking {
     let size_m: f32 = random.random_range(0.15..0.6);
-    let (half_size_m, pattern, most_gain): (_, _, f32) = match random.random_range(0..5) {
-        0 => ([size_m; 2], Pattern::Round, 0.6),
-        1 => ([size_m * random.random_range(1.0..8.0), size_m * random.random_range(1.0..4.0)], Pattern::Solid, 0.35),
-        2 => ([100.0, random.random_range(0.3..2.5)], Pattern::Solid, 0.3),
-        3 => ([random.random_range(2.0..40.0), 0.08 * size_m], Pattern::Solid, 0.7),
-        _ => ([0.3 * size_m, random.random_range(1.0..20.0)], Pattern::Solid, 0.7),
+    // A small pale patch would look just as a box does, and doubt is never road.
+    let (half_size_m, pattern, log_gains) = match random.random_range(0..5) {
+        0 => ([size_m; 2], Pattern::Round, -0.6..0.0f32),
+        1 => (
+            [size_m * random.random_range(1.0..8.0), size_m * random.random_range(1.0..4.0)],
+            Pattern::Solid,
+            -0.35..0.0,
+        ),
+        2 => ([100.0, random.random_range(0.3..2.5)], Pattern::Solid, -0.3..0.25),
+        3 => ([random.random_range(2.0..40.0), 0.08 * size_m], Pattern::Solid, -0.7..0.4),
+        _ => ([0.3 * size_m, random.random_range(1.0..20.0)], Pattern::Solid, -0.7..0.4),
     };
-    Marking::new(middle_m, half_size_m, pattern, Finish::Gain(random.random_range(-most_gain..0.7 * most_gain).exp()))
+    Marking::new(middle_m, half_size_m, pattern, Finish::Gain(random.random_range(log_gains).exp()))
 }
 
 /// Unbroken, dashed or of studs, and now and then double.

@@ -155,7 +155,7 @@ pub(super) fn add_flat_mark(view: &mut View, random: &mut Random) {
     // Half the width and the length, and the pitch at which it repeats across the road.
     let (half_width, half_length, pitch, is_paint) = match random.random_range(0..10) {
         // Any longer and it would look just as a box does, and doubt is never road.
-        0..4 => (size, size * log_uniform(random, 0.5..3.0).min(0.4 * distance), 1e3, random.random_bool(0.15)),
+        0..4 => (size, size * log_uniform(random, 0.5..3.0).min(0.15 * distance), 1e3, random.random_bool(0.15)),
         4 | 5 => (9.0, log_uniform(random, 0.03..0.3), 1e3, random.random()),
         6 | 7 => (log_uniform(random, 0.03..0.15), log_uniform(random, 0.8..5.0), 1e3, random.random_bool(0.75)),
         _ => (0.25 * size.sqrt(), log_uniform(random, 0.7..2.0), size.sqrt(), true),
@@ -210,7 +210,7 @@ pub(super) fn add_lane_line(view: &mut View, random: &mut Random) {
     let (period, phase): (f32, f32) = (log_uniform(random, 2.0..10.0), random.random());
     let painted_share = if random.random() { random.random_range(0.2..0.6) } else { 1.0 };
     let level = view.colour_around(ahead, (horizon + HEIGHT) / 2.0).mean() + 8.0;
-    let yellow = Colour::new(1.0, random.random_range(0.68..0.92), random.random_range(0.1..0.55));
+    let yellow = Colour::new(1.0, random.random_range(0.75..0.92), random.random_range(0.2..0.6));
     let hue = if random.random() { yellow } else { Colour::repeat(1.0) };
     let (paint, cover) = (hue * (level * random.random_range(1.35..2.6)).min(250.0), random.random_range(0.55..1.0));
     view.retouch(0.0..WIDTH, horizon + 4.0..HEIGHT, |x, y, colour, label| {

@@ -18,6 +18,8 @@ const LEAST_HEIGHT: f32 = 3.5;
 const MARGIN: f32 = 1.0;
 /// This share of the things is made pale, and so must be told from paint by its shape alone.
 const PALE_SHARE: f64 = 0.25;
+/// However near a thing is, it must outweigh all the paint that it resembles.
+const THING_EMPHASIS: f32 = 4.5;
 /// A bare wall looks much like ground seen from above, and is the worse of the two to mistake.
 const WALL_EMPHASIS: f32 = 3.0;
 
@@ -61,14 +63,14 @@ impl Outline {
     fn random(random: &mut Random) -> (Self, f32) {
         let lean = if random.random_bool(0.3) { random.random_range(-0.3..0.3) } else { 0.0 };
         match random.random_range(0..100) {
-            0..24 => (Self::Block { taper: random.random_range(0.9..1.05), lean }, log_uniform(random, 0.3..1.4)),
-            24..36 => (Self::Block { taper: random.random_range(0.05..0.5), lean: 0.0 }, random.random_range(0.2..0.4)),
-            36..42 => (Self::Block { taper: 1.0, lean: 0.2 * lean }, random.random_range(0.1..0.25)),
-            42..74 => (
+            0..28 => (Self::Block { taper: random.random_range(0.9..1.05), lean }, log_uniform(random, 0.3..1.4)),
+            28..44 => (Self::Block { taper: random.random_range(0.05..0.5), lean: 0.0 }, random.random_range(0.2..0.4)),
+            44..50 => (Self::Block { taper: 1.0, lean: 0.2 * lean }, random.random_range(0.1..0.25)),
+            50..76 => (
                 Self::Lump { ragged: random.random_range(0.0..0.5), seed: random.random_range(0.0..99.0) },
                 log_uniform(random, 0.4..1.6),
             ),
-            74..86 => (Self::Limbs(Self::animal(random)), 1.0),
+            76..87 => (Self::Limbs(Self::animal(random)), 1.0),
             _ => {
                 let half_width = log_uniform(random, 0.5..2.2);
                 let limb = |_| {
@@ -210,6 +212,12 @@ pub(super) fn add_small_thing(view: &mut View, material: &Material, random: &mut
         let level = (road.mean() + 5.0) * log_uniform(random, 1.15..2.6) / skin.light;
         (skin.colour, skin.piece) = (tint(random, 0.06) * level, None);
     }
+    // A cone has the outline of a dash straight ahead, and often nearly the colour of a yellow one.
+    if matches!(outline, Outline::Block { taper: ..0.6, .. }) && random.random_bool(0.6) {
+        skin.colour = Colour::new(1.0, random.random_range(0.2..0.65), random.random_range(0.03..0.25)) * 240.0;
+        (skin.second, skin.piece) = (Colour::repeat(235.0), None);
+        skin.stripes = (Point::new(0.0, random.random_range(0.0..3.0)), random.random_range(0.1..0.4));
+    }
     let reach = (1.3 * half_width + 0.2) * across;
     if random.random_bool(0.6) {
         let (gains, aside) = (
@@ -226,7 +234,7 @@ pub(super) fn add_small_thing(view: &mut View, material: &Material, random: &mut
             Some((colour.lerp(&colour.component_mul(&gains), share), label))
         });
     }
-    view.emphasise(middle - reach..middle + reach, foot - 1.1 * height..foot + 0.1 * height, 1.0);
+    view.emphasise(middle - reach..middle + reach, foot - 1.1 * height..foot + 0.1 * height, THING_EMPHASIS);
     let edge = random.random_range(1.0..2.0);
     view.retouch(middle - reach..middle + reach, foot - 1.3 * height..foot + 0.1 * height, |x, y, behind, _| {
         let point = Point::new((x - middle) / across, (foot - y) / height);
