@@ -1,6 +1,7 @@
 //! One set of weights at work: the network, the cues, and their fusion.
 
-use fearless_simd::Simd;
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
 use tracing::trace_span;
 
 use super::cues::{Cue, Cues, MixtureCues, measure_picture};
@@ -9,8 +10,9 @@ use super::mixture::appearance::Appearance;
 use super::network::integer::IntegerNetwork;
 use super::output::estimate::NO_ROAD_LOGIT;
 use super::weights::Weights;
-use crate::grid::cells::CellSet;
+use crate::grid::cells::{CELLS, CellSet};
 use crate::grid::features::Features;
+use crate::vector::{LANES, load, store};
 
 /// The mixtures could not make road of what the network gives this logit.
 const RULED_OUT_LOGIT: f32 = -5.0;
@@ -58,6 +60,16 @@ impl Classifier {
 
     pub fn fuse<S: Simd>(&self, simd: S, logits: &mut [f32]) {
         trace_span!("fusion").in_scope(|| fuse(simd, &self.cues, &self.fusion.cues, &self.fusion.mean, logits));
+    }
+
+    /// Holds each logit of road to that of there being no obstacle. Doubt is never road.
+    #[simd]
+    pub fn keep_out_obstacles<S: Simd>(&self, simd: S, logits: &mut [f32]) {
+        if self.can_vouch {
+            for at in (0..CELLS).step_by(LANES) {
+                store(load(simd, logits, at).min(-load(simd, self.cues.plane(Cue::SeenObstacle), at)), logits, at);
+            }
+        }
     }
 
     /// The logits when the mixtures have nothing to say.

@@ -105,6 +105,7 @@ impl Full {
             self.classifier.compare(simd, features, &mut self.appearance, &trusted.road);
             self.classifier.fuse(simd, &mut self.logits);
         }
+        self.classifier.keep_out_obstacles(simd, &mut self.logits);
         self.guard.keep_out(simd, &mut self.logits);
         CellSet::above(simd, &self.logits, 0.0)
     }

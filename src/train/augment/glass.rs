@@ -11,6 +11,7 @@ use crate::train::data::photo::{Colour, Photo};
 
 /// Road that gets less than this share of the light, or lies behind more of a cover, can be neither asked for nor denied.
 const LEAST_SEEN_SHARE: f32 = 0.1;
+const POOL_EMPHASIS: f32 = 2.5;
 
 pub(super) fn add_fog(view: &mut View, random: &mut Random) {
     let (horizon, sky) = (view.horizon(), view.colour_around(WIDTH / 2.0, 8.0).mean());
@@ -26,7 +27,9 @@ pub(super) fn add_headlights(view: &mut View, random: &mut Random) {
     let (horizon, middle, beam) =
         (view.horizon(), WIDTH * random.random_range(0.42..0.58), tint(random, 0.12) * log_uniform(random, 0.6..2.6));
     let (spread, ambient, reach): (f32, f32, f32) =
-        (random.random_range(1.2..3.5), log_uniform(random, 0.005..0.2), random.random_range(0.1..0.6));
+        (random.random_range(1.2..3.5), log_uniform(random, 0.002..0.15), random.random_range(0.1..0.6));
+    // The pool is a small part of a dark picture, and all that there is to drive by.
+    view.emphasise(0.25 * WIDTH..0.75 * WIDTH, horizon.max(0.0)..HEIGHT, POOL_EMPHASIS);
     // A lamp's reflector leaves blotches, and little light falls just before the bumper.
     let (blotchy, near_loss, seed): (f32, f32, f32) =
         (random.random_range(0.0..0.4), random.random_range(-0.6..0.8), random.random_range(0.0..99.0));

@@ -49,8 +49,8 @@ pub(crate) fn stage(photo: &Photo, material: &Material, random: &mut Random, vie
     add_obstacles(view, material, random);
     match random.random_range(0..100) {
         0..4 => glass::add_fog(view, random),
-        4..11 => glass::add_headlights(view, random),
-        11..14 => glass::add_glare(view, random),
+        4..14 => glass::add_headlights(view, random),
+        14..17 => glass::add_glare(view, random),
         _ => {}
     }
     match random.random_range(0..100) {

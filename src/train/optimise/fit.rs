@@ -27,7 +27,7 @@ const MOST_RENDERED: usize = 3000;
 /// With fewer real frames that have people or vehicles, most rendered scenes are streets.
 const LEAST_STREETS: usize = 500;
 /// Rendered scenes, whose edges are exact, are drawn this many times as often as a set of their size.
-const RENDERED_TIMES: f32 = 1.8;
+const RENDERED_TIMES: f32 = 2.5;
 /// A large set counts for more than a small one, and a hard one for more than an easy one, but not in proportion.
 const SIZE_POWER: f32 = 0.3;
 const LOSS_POWER: f32 = 0.7;

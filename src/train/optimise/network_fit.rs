@@ -22,7 +22,7 @@ const SHARES: usize = 16;
 /// The share that each step takes in the running means of the tensors.
 const MEAN_STEP: f32 = 0.03;
 /// About that of a middling example.
-const USUAL_LOSS: f32 = 0.25;
+const USUAL_LOSS: f32 = 0.35;
 
 /// What one thread needs for an example.
 struct Learner {

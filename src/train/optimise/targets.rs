@@ -17,14 +17,14 @@ const FAR_WEIGHT: f32 = 1.5;
 /// So does what lies just beyond the road's end, which is a field if the road stops short of the horizon.
 const BEYOND_WEIGHT: f32 = 2.5;
 /// What it costs to call an obstacle or the own vehicle road, beside calling a verge road.
-const OBSTACLE_WEIGHT: f32 = 4.0;
-const OWN_VEHICLE_WEIGHT: f32 = 1.8;
+const OBSTACLE_WEIGHT: f32 = 5.5;
+const OWN_VEHICLE_WEIGHT: f32 = 2.4;
 /// What it costs to miss road: near its edge, and amid it, where a hole stops the vehicle.
-const ROAD_EDGE_WEIGHT: f32 = 1.5;
-const HOLE_WEIGHT: f32 = 2.2;
+const ROAD_EDGE_WEIGHT: f32 = 2.0;
+const HOLE_WEIGHT: f32 = 2.6;
 /// A mark's log gradient is this far above the road's. All of a view's marks count as so many more cells, up to a limit.
 const MARK_STEP: f32 = 1.0;
-const MARKS_WORTH_CELLS: f32 = 500.0;
+const MARKS_WORTH_CELLS: f32 = 300.0;
 const MOST_MARK_EMPHASIS: f32 = 4.0;
 /// The weight of naming obstacles and the own vehicle, beside finding the road.
 const SIDE_TASK_WEIGHT: f32 = 0.25;
