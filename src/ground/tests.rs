@@ -167,14 +167,14 @@ fn burnt_in_text_with_road_below_it_does_not_end_the_view() {
 #[test]
 fn a_thing_whose_foot_has_left_the_view_stays_while_its_top_looks_as_it_did() {
     let after = |top: Band| {
-        let mut standing = Standing { rows: 110..225, ..Standing::new() };
+        let mut standing = Standing { rows: 170..225, ..Standing::new() };
         standing.see(THING, 40);
-        (standing.rows, standing.odometry.speed_mps) = (110..240, Some(1.2 / PERIOD_S));
+        (standing.rows, standing.odometry.speed_mps) = (170..240, Some(0.7 / PERIOD_S));
         standing.see(top, 1);
         standing.odometry.speed_mps = Some(0.0);
         standing.see(top, 40)
     };
     let (mistaken, gone) = (after(Band { colour: DARK, ..CLEAR }), after(CLEAR));
-    assert!(mistaken.range_m < 2.6 && mistaken.limited_by == LimitedBy::Memory, "{mistaken:?}");
+    assert!(mistaken.range_m < 2.5 && mistaken.limited_by == LimitedBy::Memory, "{mistaken:?}");
     assert!(gone.range_m > 30.0, "{gone:?}");
 }
