@@ -100,6 +100,11 @@ impl World {
         self.scale * self.course.end()
     }
 
+    /// The x at which another surface begins, and ends.
+    pub fn seams_m(&self) -> impl Iterator<Item = f32> {
+        self.scene.change.iter().flat_map(|(stretch, _)| [stretch.start, stretch.end].map(|x| self.scale * x))
+    }
+
     /// The y of a point that is `across` the road in the world's units.
     fn y_m(&self, along: f32, across: f32) -> f32 {
         self.scale * self.course.y_of(along, across)

@@ -207,12 +207,12 @@ pub(super) fn add_lane_line(view: &mut View, random: &mut Random) {
         (random.random_range(-1.0..1.0f32).powi(3) * 1.3, log_uniform(random, 0.03..0.09));
     let apart = if random.random_bool(0.35) { half_width * random.random_range(1.4..2.2) } else { 0.0 };
     let bend = if random.random() { random.random_range(-250.0..250.0) } else { 0.0f32 };
-    let (period, phase): (f32, f32) = (log_uniform(random, 2.0..10.0), random.random());
-    let painted_share = if random.random() { random.random_range(0.2..0.6) } else { 1.0 };
+    let (period, phase): (f32, f32) = (random.random_range(2.0..10.0), random.random());
+    let painted_share = if random.random_bool(0.75) { random.random_range(0.2..0.5) } else { 1.0 };
     let level = view.colour_around(ahead, (horizon + HEIGHT) / 2.0).mean() + 8.0;
     let yellow = Colour::new(1.0, random.random_range(0.75..0.92), random.random_range(0.2..0.6));
     let hue = if random.random() { yellow } else { Colour::repeat(1.0) };
-    let (paint, cover) = (hue * (level * random.random_range(1.35..2.6)).min(250.0), random.random_range(0.55..1.0));
+    let (paint, cover) = (hue * (level * random.random_range(1.35..3.0)).min(250.0), random.random_range(0.55..1.0));
     view.retouch(0.0..WIDTH, horizon + 4.0..HEIGHT, |x, y, colour, label| {
         let below = (y - horizon).max(1.0) * stretch;
         let aside = ((x - ahead - middle * below - bend / below).abs() - apart * below).abs();

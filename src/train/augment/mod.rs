@@ -92,7 +92,7 @@ fn change_ground(view: &mut View, random: &mut Random) {
         33..42 => ground::add_thin_shadows(view, random),
         _ => {}
     }
-    if random.random_bool(0.1) {
+    if random.random_bool(0.2) {
         ground::add_lane_line(view, random);
     }
     while random.random_bool(0.3) {

@@ -18,6 +18,8 @@ const LEAST_HEIGHT: f32 = 3.5;
 const MARGIN: f32 = 1.0;
 /// This share of the things is made pale, and so must be told from paint by its shape alone.
 const PALE_SHARE: f64 = 0.45;
+/// In a thing's own heights.
+const SLIM_HALF_WIDTH: f32 = 0.4;
 /// However near a thing is, it must outweigh all the paint that it resembles.
 const THING_EMPHASIS: f32 = 4.0;
 /// A bare wall looks much like ground seen from above, and is the worse of the two to mistake.
@@ -208,8 +210,8 @@ pub(super) fn add_small_thing(view: &mut View, material: &Material, random: &mut
     let ((outline, half_width), across) = (Outline::random(random), height * view.stretch);
     let road = view.colour_around(middle, foot);
     let mut skin = Skin::random(road, height, material, random);
-    // At night a large pale blur ahead is the headlights' pool.
-    if random.random_bool(PALE_SHARE) && view.ambient_light() >= 1.0 {
+    // At night a large pale blur ahead is the headlights' pool. What is pale and slim is nearly always a dash.
+    if random.random_bool(PALE_SHARE) && half_width > SLIM_HALF_WIDTH && view.ambient_light() >= 1.0 {
         let level = (road.mean() + 5.0) * log_uniform(random, 1.15..2.6) / skin.light;
         (skin.colour, skin.piece) = (tint(random, 0.06) * level, None);
     }

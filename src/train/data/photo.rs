@@ -76,7 +76,7 @@ impl Photo {
         let is_town = random.random_bool(if needs_towns { 0.7 } else { 0.4 });
         match () {
             () if is_town => Town::new(seed).render(RENDERED_SIZE, &mut rgb, &mut labels),
-            () if random.random_bool(0.35) => Scene::random(seed).render(0.0, RENDERED_SIZE, &mut rgb, &mut labels),
+            () if random.random_bool(0.25) => Scene::random(seed).render(0.0, RENDERED_SIZE, &mut rgb, &mut labels),
             () => snapshot(seed, RENDERED_SIZE, &mut rgb, &mut labels),
         }
         if (is_town || needs_towns) && random.random_bool(0.7) {
