@@ -142,6 +142,12 @@ impl CellSet {
         self
     }
 
+    /// With every cell that is below one of its own, by at least as many rows as it is columns aside.
+    pub(crate) fn fanned_down(mut self) -> Self {
+        (1..ROWS).for_each(|row| self.0[row] |= self.0[row - 1] | self.0[row - 1] << 1 | self.0[row - 1] >> 1);
+        self
+    }
+
     /// The gaps under the set: cells with some of it within `rise` rows above, and within `reach` columns on both sides.
     pub(crate) fn arches(&self, rise: usize, reach: usize) -> Self {
         Self(std::array::from_fn(|row| {

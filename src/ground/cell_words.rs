@@ -17,12 +17,15 @@ const LEAST_LOOK: [f32; 2] = [1.7, -2.0];
 const CHANGE: [f32; 2] = [0.1, 0.15];
 /// What is not road is taken to lie on the ground for this share of the range beyond an edge. Further on it may stand up.
 const EDGE_DEPTH_SHARE: f32 = 0.1;
+/// The most that the road's end is drawn in by, and the camera heights from which it is.
+const FRINGE_CELLS: usize = 3;
+const NEAREST_FRINGE: f32 = 6.0;
 const SLIVER_ROWS: usize = 3;
 /// Road that shows under a vehicle, between its wheels, is no way to drive. Such a gap has at most these cells.
 const ARCH_ROWS: usize = 3;
 const ARCH_REACH: usize = 12;
 
-const IS_UNDERNEATH: i32 = 1 << 27;
+const IS_DISCOUNTED: i32 = 1 << 27;
 const IS_OBSTACLE: i32 = 1 << 28;
 const IS_HIDDEN: i32 = 1 << 29;
 const IS_AT_EDGE: i32 = 1 << 30;
@@ -74,10 +77,10 @@ impl<S: Simd> Words<S> {
         (self.0 & IS_OBSTACLE).simd_gt(0)
     }
 
-    /// Whether it lies under a vehicle or burnt-in text, where road in the mask is no way to drive.
+    /// Whether it lies under a vehicle or burnt-in text, or in the fringe, where road in the mask is no way to drive.
     #[inline(always)]
-    pub fn is_underneath(self) -> mask32x16<S> {
-        (self.0 & IS_UNDERNEATH).simd_gt(0)
+    pub fn is_discounted(self) -> mask32x16<S> {
+        (self.0 & IS_DISCOUNTED).simd_gt(0)
     }
 
     /// Whether it shows the vehicle itself.
@@ -108,6 +111,13 @@ fn slivers(road: &CellSet) -> CellSet {
     scraps.dilated()
 }
 
+/// The doubtful rim of the road's far end, where a few rows are many metres. The mask already shuns an obstacle's foot.
+fn fringe(seen: &Sighting) -> CellSet {
+    let around = |cells: CellSet| (0..FRINGE_CELLS).fold(cells, |cells, _| cells.dilated());
+    let leads_to_sure_road = (*seen.road & !seen.doubtful_road).fanned_down();
+    seen.doubtful_road & around(!*seen.road) & !(around(*seen.obstacles) | leads_to_sure_road)
+}
+
 /// `least_depth` is that of an edge, in camera heights.
 #[simd]
 pub(super) fn pack<S: Simd>(
@@ -125,13 +135,15 @@ pub(super) fn pack<S: Simd>(
     });
     let first = ranges.iter().position(|&range| range < 1e3).unwrap_or(0).saturating_sub(ROWS / 8);
     let arches = (seen.obstacles.dilated() & !*seen.road).arches(ARCH_ROWS, ARCH_REACH) & *seen.road;
-    let road = *seen.road & !arches;
+    let fringe =
+        fringe(seen) & CellSet::rectangle(0..COLUMNS, 0..ranges.partition_point(|&range| range > NEAREST_FRINGE));
+    let road = *seen.road & !(arches | fringe);
     let (obstacles, zero, none) = (seen.obstacles.dilated() | arches, splat(simd, 0.0), i32x16::splat(simd, 0));
     // The mask gives the vehicle a wide berth, which is no edge of the road.
     let vehicle = seen.own_vehicle.dilated().dilated();
     // The view begins beyond burnt-in text. If it began below that, it would also end there.
     let hidden = vehicle | ((vehicle.filled_down(ROWS - TEXT_ROWS) | slivers(&road)) & !obstacles);
-    let underneath = arches | seen.own_vehicle.filled_down(ROWS - TEXT_ROWS);
+    let discounted = arches | fringe | seen.own_vehicle.filled_down(ROWS - TEXT_ROWS);
     let (words, amid_road) = (&mut words[..CELLS], (road | hidden).eroded().eroded());
 
     let mut runs = [splat(simd, ROWS as f32); COLUMNS / LANES];
@@ -152,7 +164,7 @@ pub(super) fn pack<S: Simd>(
             }
             around.store_slice(&mut bounds[at..at + LANES]);
             let flags = obstacles.lanes(simd, at).select(none + IS_OBSTACLE, none)
-                | underneath.lanes(simd, at).select(none + IS_UNDERNEATH, none)
+                | discounted.lanes(simd, at).select(none + IS_DISCOUNTED, none)
                 | hidden.lanes(simd, at).select(none + IS_HIDDEN, none)
                 | amid_road.lanes(simd, at).select(none + IS_AMID_ROAD, none);
             (word | flags).store_slice(&mut words[at..at + LANES]);

@@ -135,7 +135,7 @@ impl Observation<'_> {
             let cells = indices(&places, zero, COLUMNS, ROWS);
             let (words, look) = (Words(gather(simd, &self.words.words, cells)), i32x16::load_array(simd, block.look));
             let mut is_road = is_seen & words.is_amid_road() & !words.is_hidden();
-            let needs_mask = is_seen & words.is_at_edge() & !is_road & !words.is_underneath();
+            let needs_mask = is_seen & words.is_at_edge() & !is_road & !words.is_discounted();
             if needs_mask.any_true() {
                 // Two samples to a cell, so that a post does not pass between them.
                 let aside = splat(simd, self.quarter_cell) / (range + self.height_m * self.height_m).sqrt();

@@ -35,6 +35,8 @@ const REPLACING_DEG: f64 = 0.5;
 pub(crate) struct Sighting<'a> {
     pub mask: &'a GreyImage,
     pub road: &'a CellSet,
+    /// The part of it that only just passes.
+    pub doubtful_road: CellSet,
     pub obstacles: &'a CellSet,
     pub own_vehicle: &'a CellSet,
     /// Log luma on the grid, and at twice its resolution.

@@ -22,6 +22,7 @@ struct Standing {
     labels: GreyImage,
     odometry: Odometry,
     own_vehicle: CellSet,
+    doubtful_road: CellSet,
     rows: std::ops::Range<usize>,
 }
 
@@ -56,6 +57,7 @@ impl Standing {
             labels,
             rows: BAND,
             own_vehicle: CellSet::EMPTY,
+            doubtful_road: CellSet::EMPTY,
             odometry: Odometry { speed_mps: Some(0.0), yaw_rate_dps: Some(0.0) },
         }
     }
@@ -80,6 +82,7 @@ impl Standing {
             let seen = Sighting {
                 mask: &mask,
                 road: &road,
+                doubtful_road: self.doubtful_road,
                 obstacles: &obstacles,
                 own_vehicle: &self.own_vehicle,
                 luma: &features.luma,
@@ -103,6 +106,15 @@ fn ground_that_was_long_road_outlasts_a_moment_s_doubt_and_no_more() {
     assert!(standing.see(CLEAR, 20).range_m > 30.0 && standing.see(DOUBTED, 2).range_m > 30.0);
     assert!(standing.see(DOUBTED, 4).range_m < 6.5);
     assert!(Standing::new().see(DOUBTED, 1).range_m < 6.5);
+}
+
+#[test]
+fn the_road_s_end_is_drawn_in_where_it_is_doubtful() {
+    let range_m =
+        |rows| Standing { doubtful_road: CellSet::rectangle(0..128, rows), ..Standing::new() }.see(CLEAR, 1).range_m;
+    assert!(range_m(BAND.start / 3..BAND.end / 3) > 30.0);
+    let with_soft_end_m = range_m(0..BAND.end / 3);
+    assert!((8.0..20.0).contains(&with_soft_end_m), "{with_soft_end_m}");
 }
 
 #[test]

@@ -19,6 +19,8 @@ use crate::vector::{Floats, zeros};
 /// On a first look, the trusted region has given the road's colour if at least this share of it turns out to be road.
 const CLEAN_SHARE: f32 = 0.8;
 
+/// Road is doubtful up to this logit.
+const SURE_LOGIT: f32 = 1.5;
 /// Road that is cut off from the rest gets this logit.
 const ISLAND_LOGIT: f32 = -2.0;
 
@@ -34,6 +36,7 @@ pub(crate) struct Full {
     threshold_logit: f32,
     logits: Floats,
     obstacles: CellSet,
+    doubtful_road: CellSet,
 }
 
 impl Full {
@@ -50,6 +53,7 @@ impl Full {
             threshold_logit: settings.threshold_logit(),
             logits: zeros(CELLS),
             obstacles: CellSet::EMPTY,
+            doubtful_road: CellSet::EMPTY,
         }
     }
 
@@ -85,6 +89,11 @@ impl Full {
     /// What the network takes for people, vehicles and things.
     pub fn obstacles(&self) -> &CellSet {
         &self.obstacles
+    }
+
+    /// The cells that pass for road, but only just.
+    pub fn doubtful_road(&self) -> CellSet {
+        self.doubtful_road
     }
 
     pub fn forget_road(&mut self) {
@@ -145,6 +154,7 @@ impl Full {
         self.smoothing.apply(simd, &mut self.logits, &features.luma, elapsed_s);
         let marked = CellSet::above(simd, &self.logits, self.threshold_logit);
         self.obstacles = CellSet::above(simd, self.classifier.cues.plane(Cue::SeenObstacle), 0.0) & !marked;
+        self.doubtful_road = marked & !CellSet::above(simd, &self.logits, SURE_LOGIT);
         let islands = self.guard.islands(simd, &self.logits, &marked, &self.obstacles);
         islands.fill(simd, &mut self.logits, ISLAND_LOGIT);
         refine(simd, &self.logits, features, estimate.logits_mut(FINE));

@@ -67,6 +67,10 @@ impl Method {
         }
     }
 
+    pub fn doubtful_road(&self) -> CellSet {
+        if let Self::Full(full) = self { full.doubtful_road() } else { CellSet::EMPTY }
+    }
+
     pub fn obstacles(&self) -> &CellSet {
         if let Self::Full(full) = self { full.obstacles() } else { &CellSet::EMPTY }
     }

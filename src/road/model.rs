@@ -141,6 +141,7 @@ impl RoadModel {
         let seen = Sighting {
             mask: &estimate.mask,
             road,
+            doubtful_road: self.method.doubtful_road(),
             obstacles: self.method.obstacles(),
             own_vehicle: &estimate.own_vehicle,
             luma: &self.features.luma,
