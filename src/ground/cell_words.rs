@@ -19,7 +19,7 @@ const CHANGE: [f32; 2] = [0.1, 0.15];
 const EDGE_DEPTH_SHARE: f32 = 0.1;
 /// The most that the road's end is drawn in by, and the camera heights from which it is.
 const FRINGE_CELLS: usize = 3;
-const NEAREST_FRINGE: f32 = 6.0;
+const NEAREST_FRINGE: f32 = 10.0;
 const SLIVER_ROWS: usize = 3;
 /// Road that shows under a vehicle, between its wheels, is no way to drive. Such a gap has at most these cells.
 const ARCH_ROWS: usize = 3;
