@@ -51,6 +51,15 @@ fn it_goes_round_what_it_can_pass_while_the_limit_still_stops_before_it() {
 }
 
 #[test]
+fn the_limit_slows_for_an_obstacle_close_beside_the_way() {
+    let [close, clear] = [2.2, 4.2].map(|aside_m| {
+        first_frame(&road_with(&[Thing::van(10.0, 1.6 - aside_m, [150.0, 30.0, 30.0])]), 0.0, "").clearance
+    });
+    assert!(close.range_m > 15.0 && close.speed_limit_mps < 6.0, "{close:?}");
+    assert!(clear.speed_limit_mps > 6.5, "{clear:?}");
+}
+
+#[test]
 fn it_ends_before_a_gap_that_is_too_narrow_or_a_turn_that_is_too_tight() {
     let gate = road_with(&[
         Thing::van(12.0, 1.6 - 2.55, [200.0; 3]),

@@ -18,7 +18,7 @@ use body::{Body, Sweep};
 use curve::{Curve, Knots, Stations};
 use fit::Fit;
 use place::PlaceKeeper;
-use route::{Gate, find_gates};
+use route::{Gate, Side, find_gates};
 
 /// With no last path, it is bent this many times from a straight line.
 const FIRST_ROUNDS: usize = 3;
@@ -29,6 +29,9 @@ const LEAD_WIDTHS: f64 = 0.4;
 const STEERING_RATE: f64 = 0.11;
 /// A path stops with this many camera heights of road still in view. With less, a field passes for one.
 const END_IN_VIEW: f64 = 2.6;
+/// An obstacle within so many widths of the body may step into the way, and is passed at so many widths a second.
+const PASSING_GAP: f64 = 0.9;
+const PASSING_SPEED: f64 = 1.5;
 /// The speed is averaged over this time.
 const SPEED_MEMORY_S: f64 = 0.5;
 
@@ -95,11 +98,12 @@ impl Planner {
         let mut knots = self.knots.map_or(Knots::zeros(), |last| {
             Knots::from_fn(|knot, _| self.stations.blend(self.stations.knot_m(knot) + driven_m).dot(&last))
         });
-        let mut route_end_m = 0.0;
+        let (mut route_end_m, mut passing_mps) = (0.0, f64::INFINITY);
         for round in 0..if self.knots.is_some() { 1 } else { FIRST_ROUNDS } {
             let last = Curve::new(&self.stations, &knots);
             let gates = find_gates(simd, verdicts, &last, &self.body, now.foot_m, now.lean);
             route_end_m = gates.last().map_or(0.0, |gate| self.stations.along_m[gate.station]);
+            passing_mps = self.passing_limit_mps(&gates);
             let course_m = |gate: &Gate| {
                 now.driven_per_m * last.points_m[gate.station].x.powi(2) / 2.0 - last.points_m[gate.station].y
             };
@@ -141,10 +145,21 @@ impl Planner {
         let planned = (range_m > 0.0).then(|| {
             let step_m = (self.body.front_m + range_m).max(range_m) / (Path::POINTS - 1) as f64;
             let points_m = std::array::from_fn(|point| curve.at(point as f64 * step_m).0);
-            (Path { points_m, range_m, steer_curvature_per_m: lead.dot(&knots) }, self.speed_limit_mps(&curve, range_m))
+            (
+                Path { points_m, range_m, steer_curvature_per_m: lead.dot(&knots) },
+                self.speed_limit_mps(&curve, range_m).min(passing_mps),
+            )
         });
         self.last_limit_mps = planned.map_or(0.0, |(_, limit_mps)| limit_mps);
         planned
+    }
+
+    fn passing_limit_mps(&self, gates: &[Gate]) -> f64 {
+        let Body { width_m, front_m, .. } = self.body;
+        let is_close = |side: &Side| side.is_obstacle && side.offset_m.abs() < (0.5 + PASSING_GAP) * width_m;
+        gates.iter().find(|gate| gate.sides.iter().any(is_close)).map_or(f64::INFINITY, |gate| {
+            self.vehicle.speed_limit_mps(self.stations.along_m[gate.station] - front_m).max(PASSING_SPEED * width_m)
+        })
     }
 
     fn speed_limit_mps(&self, curve: &Curve, range_m: f64) -> f64 {

@@ -31,6 +31,8 @@ pub(super) struct Side {
     /// Left of the last path.
     pub offset_m: f64,
     pub bound: Bound,
+    /// Whether a person, a vehicle or a thing stands right there.
+    pub is_obstacle: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -133,14 +135,15 @@ pub(super) fn find_gates<S: Simd>(
         ];
         let sides = [0, 1].map(|side| {
             let bit = u32::try_from(ends[side]).ok().and_then(|end| 1u64.checked_shl(end)).unwrap_or(0);
-            is_hidden[side] |= row.obstacle & bit != 0;
+            let is_obstacle = row.obstacle & bit != 0;
+            is_hidden[side] |= is_obstacle;
             let bound = match () {
                 () if bit == 0 => Bound::None,
                 () if (row.unknown | row.remembered_road) & bit != 0 => Bound::Unseen,
                 () if row.edge & bit != 0 && !is_hidden[side] => Bound::Edge,
                 () => Bound::Thing,
             };
-            Side { offset_m: (f64::from(ends[side]) - MIDDLE as f64 + 0.5 - side as f64) * line_m, bound }
+            Side { offset_m: (f64::from(ends[side]) - MIDDLE as f64 + 0.5 - side as f64) * line_m, bound, is_obstacle }
         });
         Gate { station, sides }
     };
