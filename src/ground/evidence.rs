@@ -30,6 +30,10 @@ const LOST_RATE: f32 = 1.0;
 const UNSEEN_RATE: f32 = 0.05;
 /// A thing's body is looked for at this share of its height.
 const BODY_SHARE: f32 = 0.6;
+/// A mark's look is taken this many rows above its place, as the mask's rim around a thing looks like the road.
+const RAISED_ROWS: usize = 2;
+/// The most evidence that a mark keeps when its look changes.
+const INHERITED_S: f32 = 0.1;
 /// The mask's edge is about this unsure, as a share of the picture's height, and a range must err short.
 const EDGE_MARGIN: f32 = 0.5 / ROWS as f32;
 
@@ -37,7 +41,7 @@ const EDGE_MARGIN: f32 = 0.5 / ROWS as f32;
 #[derive(Clone, Copy, Default)]
 pub(super) struct Block {
     evidence: [f32; LANES],
-    /// How each looked when it was last judged.
+    /// How each looked when it was last road, or how the thing on it did.
     look: [i32; LANES],
     /// How high the thing on it stands, as a share of the camera's height.
     rise: [f32; LANES],
@@ -149,8 +153,10 @@ impl Observation<'_> {
                 before.store_array(&mut block.evidence);
                 return (is_seen & !words.is_hidden()).select(verdicts(simd, Verdict::Behind), verdict);
             }
+            let raised = (i32x16::load_array(simd, cells) - (RAISED_ROWS * COLUMNS) as i32).max(0);
+            let looked_at = was_marked.select(raised, i32x16::load_array(simd, cells)).into();
             let (has_changed, is_obstacle) =
-                (has_changed(gather(simd, &self.words.bounds, cells), look), words.is_obstacle());
+                (has_changed(gather(simd, &self.words.bounds, looked_at), look), words.is_obstacle());
             is_seen &= is_road | !words.is_hidden();
 
             // Beside something that is still seen, a mark is only where that was thought to be.
@@ -158,12 +164,18 @@ impl Observation<'_> {
             let of_road = is_held.select(before + EROSION_RATE * elapsed_s, more_road(before, elapsed_s));
             let is_excused = !is_road & !has_changed & before.simd_gt(elapsed_s);
             let is_marked = is_seen & !is_road & !is_excused & words.is_at_edge();
-            let of_edge = (before.min(0.0) - EDGE_RATE * elapsed_s).max(before.min(-MOST_EDGE_S));
-            let of_mark =
-                is_obstacle.select((before.min(0.0) - OBSTACLE_RATE * elapsed_s).max(-MOST_OBSTACLE_S), of_edge);
+            // What passes over a place leaves its rim there last, which must not inherit all that was seen of it.
+            let kept = has_changed.select(before.max(-INHERITED_S), before).min(0.0);
+            let of_edge = (kept - EDGE_RATE * elapsed_s).max(kept.min(-MOST_EDGE_S));
+            let of_mark = is_obstacle.select((kept - OBSTACLE_RATE * elapsed_s).max(-MOST_OBSTACLE_S), of_edge);
             let of_rest = is_excused.select(before - elapsed_s, is_marked.select(of_mark, before.min(0.0)));
             evidence = is_seen.select(is_road.select(of_road, of_rest), evidence);
-            (is_marked | is_road & !is_held).select(words.look(), look).store_array(&mut block.look);
+            let (mut look, is_new) =
+                ((is_road & !is_held).select(words.look(), look), is_marked & (has_changed | !was_marked));
+            if is_new.any_true() {
+                look = is_new.select(Words(gather(simd, &self.words.words, raised.into())).look(), look);
+            }
+            look.store_array(&mut block.look);
             is_marked.select(words.rise(), Lanes::load_array_ref(simd, &block.rise)).store_array(&mut block.rise);
 
             let of_mark = is_obstacle.select(verdicts(simd, Verdict::Obstacle), verdicts(simd, Verdict::Edge));

@@ -24,6 +24,8 @@ struct Standing {
     own_vehicle: CellSet,
     doubtful_road: CellSet,
     rows: std::ops::Range<usize>,
+    /// How many rows below the band the mask leaves out with it.
+    rim_rows: usize,
 }
 
 /// What a frame shows in the band.
@@ -56,6 +58,7 @@ impl Standing {
             picture,
             labels,
             rows: BAND,
+            rim_rows: 0,
             own_vehicle: CellSet::EMPTY,
             doubtful_road: CellSet::EMPTY,
             odometry: Odometry { speed_mps: Some(0.0), yaw_rate_dps: Some(0.0) },
@@ -70,11 +73,12 @@ impl Standing {
             picture.reshape(PixelFormat::Rgb, SIZE).as_chunks_mut().0[width * self.rows.start..width * self.rows.end]
                 .fill(colour);
         }
+        let left_out = self.rows.start..self.rows.end + self.rim_rows;
         if !band.is_road {
-            mask.reshape(SIZE)[width * self.rows.start..width * self.rows.end].fill(0);
+            mask.reshape(SIZE)[width * left_out.start..width * left_out.end].fill(0);
         }
         let road = CellSet::from_fn(|x, y| mask.at(3 * x + 1, 3 * y + 1) > 0);
-        let obstacles = CellSet::from_fn(|_, y| band.is_obstacle && self.rows.contains(&(3 * y + 1)));
+        let obstacles = CellSet::from_fn(|_, y| band.is_obstacle && left_out.contains(&(3 * y + 1)));
         let (mut reduced, mut features, mut ground) = (Reduced::new(true), Features::new(), Ground::default());
         dispatch!(Level::new(), simd => {
             reduced.sample(simd, &picture.frame());
@@ -143,6 +147,14 @@ fn a_thing_that_is_mistaken_for_road_stays_until_its_place_changes() {
     assert!(standing.model.in_the_way().contains(64, BAND.start.midpoint(BAND.end) / 3));
     assert_eq!(standing.see(CLEAR, 1).limited_by, LimitedBy::Growth);
     assert!(standing.see(CLEAR, 19).range_m > 30.0 && standing.model.in_the_way() == CellSet::EMPTY);
+}
+
+#[test]
+fn the_mask_s_rim_around_a_thing_goes_with_it() {
+    let mut standing = Standing { rows: 130..165, rim_rows: 6, ..Standing::new() };
+    assert_eq!(standing.see(THING, 40).limited_by, LimitedBy::Obstacle);
+    let freed = standing.see(CLEAR, 19);
+    assert!(freed.range_m > 30.0, "{freed:?}");
 }
 
 #[test]
