@@ -9,7 +9,7 @@ use super::Sighting;
 use super::cell_words::{CellWords, Words, has_changed};
 use super::projector::{Places, Projector, transform};
 use super::verdicts::Verdict;
-use crate::grid::cells::{COLUMNS, CellSet, ROWS};
+use crate::grid::cells::{COLUMNS, CellSet, ROWS, TEXT_ROWS};
 use crate::vector::{LANES, Lanes, splat};
 
 /// Ground that has long been road, and looks as before, outlasts this much doubt.
@@ -30,6 +30,8 @@ const LOST_RATE: f32 = 1.0;
 const UNSEEN_RATE: f32 = 0.05;
 /// A thing's body is looked for at this share of its height.
 const BODY_SHARE: f32 = 0.6;
+/// Where the picture's foot begins, as a share of its height: at the berth that the highest text is given.
+const FOOT: f32 = (ROWS - TEXT_ROWS - 3) as f32 / ROWS as f32;
 /// A mark's look is taken this many rows above its place, as the mask's rim around a thing looks like the road.
 const RAISED_ROWS: usize = 2;
 /// The most evidence that a mark keeps when its look changes.
@@ -138,6 +140,8 @@ impl Observation<'_> {
         if is_seen.any_true() {
             let cells = indices(&places, zero, COLUMNS, ROWS);
             let (words, look) = (Words(gather(simd, &self.words.words, cells)), i32x16::load_array(simd, block.look));
+            let is_at_foot = is_seen & places.down.simd_gt(FOOT) & words.is_hidden() & evidence.simd_le(0.0);
+            verdict = is_at_foot.select(verdicts(simd, Verdict::Hidden), verdict);
             let mut is_road = is_seen & words.is_amid_road() & !words.is_hidden();
             let needs_mask = is_seen & words.is_at_edge() & !is_road & !words.is_discounted();
             if needs_mask.any_true() {

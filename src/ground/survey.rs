@@ -46,7 +46,7 @@ const ALL_ROAD: [u8; LANES] = [Verdict::Road as u8; LANES];
 #[inline(always)]
 fn cell_of(verdict: Verdict) -> Cell {
     match verdict {
-        Verdict::Unknown | Verdict::Behind => Cell::Unknown,
+        Verdict::Unknown | Verdict::Hidden | Verdict::Behind => Cell::Unknown,
         Verdict::Road | Verdict::RememberedRoad => Cell::Drivable,
         Verdict::Edge | Verdict::Obstacle | Verdict::Remembered => Cell::NotDrivable,
     }
@@ -111,9 +111,10 @@ impl Survey {
                         (Verdict::Road, _) => {
                             (ray.near_m, ray.range_m, ray.reach) = (range_m, range_m, Reach::EndOfView)
                         }
-                        (Verdict::Unknown | Verdict::RememberedRoad, Reach::Unseen) => {}
-                        (Verdict::Unknown | Verdict::RememberedRoad, _) if range_m < ray.near_m + ragged_m => {}
-                        (Verdict::Unknown | Verdict::RememberedRoad, _) => continue 'rays,
+                        (Verdict::Unknown | Verdict::Hidden | Verdict::RememberedRoad, Reach::Unseen) => {}
+                        (Verdict::Unknown | Verdict::Hidden | Verdict::RememberedRoad, _)
+                            if range_m < ray.near_m + ragged_m => {}
+                        (Verdict::Unknown | Verdict::Hidden | Verdict::RememberedRoad, _) => continue 'rays,
                         (_, Reach::Unseen) => {
                             (ray.near_m, ray.range_m, ray.reach) = (range_m, range_m, Reach::NoRoad);
                             continue 'rays;
@@ -169,6 +170,7 @@ impl Survey {
                         (Verdict::Unknown | Verdict::RememberedRoad, Some(from_m)) if along_m < from_m + ragged_m => {}
                         (Verdict::RememberedRoad, Some(from_m))
                             if along_m < from_m + SLIVER_SHARE * (from_m - foot_m.x) => {}
+                        (Verdict::Hidden, _) => lines_in_view -= usize::from(from_m.take().is_some()),
                         (Verdict::Road, None) => (*from_m, lines_in_view) = (Some(along_m), lines_in_view + 1),
                         (Verdict::Remembered, None) if !knows_motion => return (0.0, LimitedBy::Memory),
                         (Verdict::Behind | Verdict::Edge | Verdict::Obstacle, None) => {

@@ -189,6 +189,15 @@ fn burnt_in_text_with_road_below_it_does_not_end_the_view() {
 }
 
 #[test]
+fn nor_does_text_that_the_corridor_s_side_runs_into() {
+    for left in 10..60 {
+        let mut standing = Standing { own_vehicle: CellSet::rectangle(left..left + 15, 72..75), ..Standing::new() };
+        let clearance = standing.see(CLEAR, 1);
+        assert!(clearance.range_m > 30.0, "{left}: {clearance:?}");
+    }
+}
+
+#[test]
 fn a_thing_whose_foot_has_left_the_view_stays_while_its_top_looks_as_it_did() {
     let after = |top: Band| {
         let mut standing = Standing { rows: 170..225, ..Standing::new() };

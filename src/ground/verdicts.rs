@@ -9,6 +9,8 @@ use crate::vector::{LANES, Lanes};
 #[repr(u8)]
 pub(super) enum Verdict {
     Unknown,
+    /// Unknown too, but at the picture's foot, behind text or the vehicle. The view begins again beyond it.
+    Hidden,
     /// It was road when it left the view.
     RememberedRoad,
     Road,
@@ -24,7 +26,7 @@ impl From<u8> for Verdict {
     #[inline(always)]
     fn from(byte: u8) -> Self {
         use Verdict::*;
-        [Unknown, RememberedRoad, Road, Behind, Edge, Obstacle, Remembered, Unknown][usize::from(byte & 7)]
+        [Unknown, Hidden, RememberedRoad, Road, Behind, Edge, Obstacle, Remembered][usize::from(byte & 7)]
     }
 }
 

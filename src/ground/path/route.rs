@@ -59,6 +59,7 @@ pub(super) type Gates = ArrayVec<Gate, STATIONS>;
 #[derive(Clone, Copy, Default)]
 struct Row {
     unknown: u64,
+    hidden: u64,
     remembered_road: u64,
     road: u64,
     edge: u64,
@@ -91,7 +92,8 @@ pub(super) fn find_gates<S: Simd>(
         let (row, along_m) = (look_across(simd, verdicts, last, station, foot_m, line_m), stations.along_m[station]);
         // The map's cells lie askew to the picture's edge, so a line may pass in and out of view there.
         seen |= rows[station.saturating_sub(3)].road;
-        (rows[station], free[station]) = (row, row.road | (row.remembered_road | row.unknown & under_vehicle) & !seen);
+        let before_view = (row.remembered_road | row.unknown & under_vehicle) & !seen | row.hidden & under_vehicle;
+        (rows[station], free[station]) = (row, row.road | before_view);
         let lines_before = (leeway_m / line_m) as usize;
         leeway_m += stations.step_m(station) * (along_m * body.most_curvature_per_m).min(MOST_SLOPE);
         shifts[station] = ((leeway_m / line_m) as usize - lines_before).min(LANES);
@@ -139,7 +141,7 @@ pub(super) fn find_gates<S: Simd>(
             is_hidden[side] |= is_obstacle;
             let bound = match () {
                 () if bit == 0 => Bound::None,
-                () if (row.unknown | row.remembered_road) & bit != 0 => Bound::Unseen,
+                () if (row.unknown | row.hidden | row.remembered_road) & bit != 0 => Bound::Unseen,
                 () if row.edge & bit != 0 && !is_hidden[side] => Bound::Edge,
                 () => Bound::Thing,
             };
@@ -167,6 +169,7 @@ fn look_across<S: Simd>(
         let across = verdicts.bytes_at(lines.mul_add(left.x, middle.x), lines.mul_add(left.y, middle.y));
         let across = u8x16::load_array(simd, across);
         row.unknown |= across.simd_eq(Verdict::Unknown as u8).to_bitmask() << at;
+        row.hidden |= across.simd_eq(Verdict::Hidden as u8).to_bitmask() << at;
         row.remembered_road |= across.simd_eq(Verdict::RememberedRoad as u8).to_bitmask() << at;
         row.road |= across.simd_eq(Verdict::Road as u8).to_bitmask() << at;
         row.edge |= (across.simd_eq(Verdict::Edge as u8) | across.simd_eq(Verdict::Behind as u8)).to_bitmask() << at;
