@@ -66,7 +66,7 @@ impl Full {
         elapsed_s: f64,
         estimate: &mut Estimate,
     ) -> CellSet {
-        let seen = self.classifier.read_picture(simd, features);
+        let seen = self.classifier.read_picture(simd, features, elapsed_s);
         let trusted =
             trace_span!("guard").in_scope(|| region.restrict(self.guard.trust(simd, features, seen, elapsed_s)));
         let road = if self.remembers {
@@ -101,8 +101,14 @@ impl Full {
         self.smoothing.reset();
     }
 
+    pub fn forget_camera(&mut self) {
+        self.classifier.forget_picture();
+        self.guard.reset();
+    }
+
     /// The frame before a blind one says nothing of the frame after.
     pub fn skip_frame(&mut self) {
+        self.classifier.forget_picture();
         self.smoothing.reset();
     }
 

@@ -105,7 +105,7 @@ impl Method {
 
     pub fn forget_camera(&mut self) {
         if let Self::Full(full) = self {
-            full.guard.reset();
+            full.forget_camera();
         }
     }
 }

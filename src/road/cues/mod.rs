@@ -112,13 +112,16 @@ impl Cues {
     }
 }
 
-/// If the cue is wanted, fills its plane with an expression for the sixteen cells from `at`. A closure would lose
-/// the instruction set.
+/// If the cue is wanted, fills its plane, from a first row if one is given, with an expression for the sixteen cells
+/// from `at`. A closure would lose the instruction set.
 macro_rules! measure {
     ($cues:ident, $cue:expr, |$at:ident| $lanes:expr) => {
+        measure!($cues, $cue, 0, |$at| $lanes)
+    };
+    ($cues:ident, $cue:expr, $first_row:expr, |$at:ident| $lanes:expr) => {
         if $cues.wants($cue) {
             let plane = $cues.plane_mut($cue);
-            for $at in (0..CELLS / LANES).map(|block| block * LANES) {
+            for $at in ($first_row * COLUMNS / LANES..CELLS / LANES).map(|block| block * LANES) {
                 store($lanes, plane, $at);
             }
         }

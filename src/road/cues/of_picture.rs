@@ -17,21 +17,22 @@ pub(super) fn measure_places(cues: &mut Cues) {
     }
 }
 
+/// The rows above `first_row` stay as they were.
 #[simd]
-pub(crate) fn measure_picture<S: Simd>(simd: S, features: &Features, cues: &mut Cues) {
+pub(crate) fn measure_picture<S: Simd>(simd: S, features: &Features, first_row: usize, cues: &mut Cues) {
     let [_, redness, blueness, texture] = features.planes.each_ref().map(|plane| &plane[..CELLS]);
     let (luma, slope, direction) = (&features.luma[..CELLS], &features.slope, &features.direction);
-    measure!(cues, Cue::Luma, |at| (load(simd, luma, at) - 4.2) * 1.3);
-    measure!(cues, Cue::Detail, |at| {
+    measure!(cues, Cue::Luma, first_row, |at| (load(simd, luma, at) - 4.2) * 1.3);
+    measure!(cues, Cue::Detail, first_row, |at| {
         let ([above, row, below], x) = (rows_around(luma, COLUMNS, at / COLUMNS), at % COLUMNS);
         let [left, middle, right] = neighbours(simd, row, x);
         limit((left + right + load(simd, above, x) + load(simd, below, x)).times_plus(-0.25, middle) * 16.0)
     });
-    measure!(cues, Cue::RedOverGreen, |at| limit(load(simd, redness, at) * 10.0));
-    measure!(cues, Cue::BlueOverGreen, |at| limit(load(simd, blueness, at) * 8.0));
-    measure!(cues, Cue::SlopeAcross, |at| limit(load(simd, &slope[0], at) * 12.0));
-    measure!(cues, Cue::SlopeDown, |at| limit(load(simd, &slope[1], at) * 12.0));
-    measure!(cues, Cue::Texture, |at| load(simd, texture, at) + 2.7);
-    measure!(cues, Cue::DirectionCos, |at| load(simd, &direction[0], at) * 1.5);
-    measure!(cues, Cue::DirectionSin, |at| load(simd, &direction[1], at) * 2.0);
+    measure!(cues, Cue::RedOverGreen, first_row, |at| limit(load(simd, redness, at) * 10.0));
+    measure!(cues, Cue::BlueOverGreen, first_row, |at| limit(load(simd, blueness, at) * 8.0));
+    measure!(cues, Cue::SlopeAcross, first_row, |at| limit(load(simd, &slope[0], at) * 12.0));
+    measure!(cues, Cue::SlopeDown, first_row, |at| limit(load(simd, &slope[1], at) * 12.0));
+    measure!(cues, Cue::Texture, first_row, |at| load(simd, texture, at) + 2.7);
+    measure!(cues, Cue::DirectionCos, first_row, |at| load(simd, &direction[0], at) * 1.5);
+    measure!(cues, Cue::DirectionSin, first_row, |at| load(simd, &direction[1], at) * 2.0);
 }

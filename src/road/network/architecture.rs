@@ -138,6 +138,15 @@ impl Architecture {
         self.layers.iter().filter_map(|layer| Some((layer, layer.convolution?)))
     }
 
+    /// For each layer, the share of the multiply-adds that comes before it.
+    pub fn work_before(&self) -> Vec<f32> {
+        let work = |layers: &[Layer]| {
+            let convolutions = layers.iter().filter_map(|layer| layer.convolution);
+            convolutions.map(|layer| layer.weights() * layer.output.width * layer.output.height).sum::<usize>() as f32
+        };
+        (0..self.layers.len()).map(|count| work(&self.layers[..count]) / work(&self.layers)).collect()
+    }
+
     /// Whether it must wait for the mixtures. One that reads the picture alone cannot be misled by them.
     pub fn reads_mixtures(&self) -> bool {
         self.inputs.iter().any(|cue| cue.is_of_mixtures())

@@ -12,6 +12,7 @@ use super::convolution::{Addend, Convolution, TensorShape};
 use super::dot_product::{QUAD, QuadWeights, TOP_LEVEL, accumulate, has_neon_dot_product, has_wide_sums, widen};
 use super::float::unfold_outputs;
 use super::quantise::{Coding, Quantised, QuantisedLayer, quads_per_sum};
+use super::rota::Turn;
 use crate::grid::cells::COLUMNS;
 use crate::road::cues::Cues;
 use crate::vector::{Floats, LANES, Lanes, load, splat, store, zeros};
@@ -21,6 +22,8 @@ pub(crate) struct IntegerNetwork {
     /// All but the last. Their borders hold the level of zero.
     tensors: Vec<AVec<u8>>,
     last_row: Floats,
+    /// For each layer, the share of the multiply-adds that comes before it.
+    work_before: Vec<f32>,
     has_sdot: bool,
 }
 
@@ -44,19 +47,21 @@ impl IntegerNetwork {
     pub fn new(network: Arc<Quantised>) -> Self {
         let shapes = network.architecture.shapes[..network.layers.len()].iter();
         let tensors = shapes.zip(&network.codings).map(|(shape, coding)| avec![coding.zero; shape.length()]).collect();
-        Self { network, tensors, last_row: zeros(COLUMNS / 2 * LANES), has_sdot: has_neon_dot_product() }
+        let work_before = network.architecture.work_before();
+        Self { network, tensors, work_before, last_row: zeros(COLUMNS / 2 * LANES), has_sdot: has_neon_dot_product() }
     }
 
     pub fn architecture(&self) -> &Architecture {
         &self.network.architecture
     }
 
-    /// Reads its inputs from `cues`, and writes its outputs there.
-    pub fn run<S: Simd>(&mut self, simd: S, cues: &mut Cues) {
+    /// Reads its inputs from `cues`, and writes its outputs there. What is not in this `turn` stays as it was.
+    pub fn run<S: Simd>(&mut self, simd: S, cues: &mut Cues, turn: &Turn) {
         let Quantised { architecture, codings, layers } = &*self.network;
         let shapes = &architecture.shapes;
         for (place, &cue) in architecture.inputs.iter().enumerate() {
-            fold_plane(simd, cues.plane(cue), place, &codings[0], &shapes[0], &mut self.tensors[0]);
+            let rows = turn.rows(0.0, shapes[0].height);
+            fold_plane(simd, cues.plane(cue), rows, place, &codings[0], &shapes[0], &mut self.tensors[0]);
         }
         for (index, (layer, quantised)) in architecture.layers.iter().zip(layers).enumerate() {
             let (earlier, later) = self.tensors.split_at_mut(index + 1);
@@ -67,9 +72,10 @@ impl IntegerNetwork {
             };
             let addend = layer.adds.map(|tensor| Addend { values: &earlier[tensor][..], shape: shapes[tensor] });
             let job = Job { convolution, layer: quantised, input, addend, has_sdot: self.has_sdot };
+            let rows = turn.rows(self.work_before[index], convolution.output.height);
             match later.first_mut() {
-                Some(output) => job.run(simd, 0..convolution.output.height, Output::Levels(output)),
-                None => (0..convolution.output.height).for_each(|y| {
+                Some(output) => job.run(simd, rows, Output::Levels(output)),
+                None => rows.for_each(|y| {
                     job.run(simd, y..y + 1, Output::Values(&mut self.last_row));
                     unfold_outputs(simd, &self.last_row, y, cues);
                 }),
@@ -210,17 +216,26 @@ fn average<S: Simd>(simd: S, layer: &QuantisedLayer, shape: &TensorShape, input:
     }
 }
 
-/// Writes a plane of the grid to the quad of its `place` in each pixel of the input.
+/// Writes a plane of the grid to the quad of its `place` in each pixel of these `rows` of the input.
 #[simd]
-fn fold_plane<S: Simd>(simd: S, plane: &[f32], place: usize, coding: &Coding, shape: &TensorShape, input: &mut [u8]) {
+fn fold_plane<S: Simd>(
+    simd: S,
+    plane: &[f32],
+    rows: Range<usize>,
+    place: usize,
+    coding: &Coding,
+    shape: &TensorShape,
+    input: &mut [u8],
+) {
     let per_step: [f32; BLOCK_CELLS] = std::array::from_fn(|cell| coding.steps[BLOCK_CELLS * place + cell].recip());
     let (input, zero, step) = (input.as_chunks_mut::<QUAD>().0, f32::from(coding.zero) + 0.5, shape.channels / QUAD);
-    for (y, rows) in plane.as_chunks::<{ 2 * COLUMNS }>().0.iter().enumerate() {
+    for y in rows {
+        let cells = &plane.as_chunks::<{ 2 * COLUMNS }>().0[y];
         for x in (0..COLUMNS).step_by(2 * LANES) {
             let mut quads = i32x16::splat(simd, 0);
             for row in 0..2 {
                 let (left, right) =
-                    load(simd, rows, row * COLUMNS + x).deinterleave(load(simd, rows, row * COLUMNS + x + LANES));
+                    load(simd, cells, row * COLUMNS + x).deinterleave(load(simd, cells, row * COLUMNS + x + LANES));
                 quads |= level_of(left * per_step[2 * row] + zero) << (16 * row as u32);
                 quads |= level_of(right * per_step[2 * row + 1] + zero) << (16 * row as u32 + 8);
             }
@@ -272,7 +287,7 @@ mod tests {
             instruction_sets().into_iter().flat_map(|(_, level)| [(level, false), (level, has_neon_dot_product())]);
         let run = |(level, has_sdot): (Level, bool)| {
             let mut network = IntegerNetwork { has_sdot, ..IntegerNetwork::new(network.clone()) };
-            dispatch!(level, simd => network.run(simd, cues));
+            dispatch!(level, simd => network.run(simd, cues, &Turn::WHOLE));
             OUTPUTS.map(|output| cues.plane(output)).concat()
         };
         ways.map(run).collect()
@@ -287,7 +302,7 @@ mod tests {
         dispatch!(Level::new(), simd => {
             reduced.sample(simd, &picture.frame());
             features.measure(simd, &reduced);
-            measure_picture(simd, &features, &mut cues);
+            measure_picture(simd, &features, 0, &mut cues);
             FloatNetwork::new(weights.architecture()).run(simd, weights.architecture(), &weights.parameters, &mut cues);
         });
         let (exact, rounded) = (cues.plane(Cue::SeenRoad).to_vec(), outputs(&weights.network, &mut cues));

@@ -8,5 +8,6 @@ mod dot_product;
 pub(crate) mod float;
 pub(crate) mod integer;
 mod quantise;
+pub(crate) mod rota;
 
 pub(crate) use quantise::Quantised;

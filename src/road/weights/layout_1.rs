@@ -181,7 +181,7 @@ fn find_ranges(architecture: &Architecture, parameters: &[f32]) -> Vec<f32> {
         dispatch!(Level::new(), simd => {
             reduced.sample(simd, &picture.frame());
             features.measure(simd, &reduced);
-            measure_picture(simd, &features, &mut cues);
+            measure_picture(simd, &features, 0, &mut cues);
             appearance.learn(simd, &features, &patch, &surroundings(), 1.0);
             mixture_cues.measure(simd, &features, &mut appearance, &patch, &mut cues);
             network.run(simd, architecture, parameters, &mut cues);

@@ -55,7 +55,7 @@ impl Learner {
         self.example.draw(simd, material, random);
         let features = &self.example.features;
         self.guard.reset();
-        let trusted = self.guard.trust(simd, features, self.classifier.read_picture(simd, features), 1.0);
+        let trusted = self.guard.trust(simd, features, self.classifier.read_picture(simd, features, 1.0), 1.0);
         // With no network the patch is taken for road, and nothing can be learned from an example where it is not.
         let is_misled = !self.classifier.can_vouch
             && ((trusted.road & CellSet::above(simd, &self.example.targets.road, 0.5)).count() as f32)

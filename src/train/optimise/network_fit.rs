@@ -39,7 +39,7 @@ impl Learner {
     }
 
     fn look<S: Simd>(&mut self, simd: S, architecture: &Architecture, parameters: &[f32]) {
-        measure_picture(simd, &self.example.features, &mut self.cues);
+        measure_picture(simd, &self.example.features, 0, &mut self.cues);
         self.network.run(simd, architecture, parameters, &mut self.cues);
     }
 
