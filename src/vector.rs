@@ -115,6 +115,23 @@ pub(crate) fn rows_around(plane: &[f32], width: usize, y: usize) -> [&[f32]; 3] 
     [row(y.saturating_sub(1)), row(y), row((y + 1).min(plane.len() / width - 1))]
 }
 
+/// A plane's values between its pixels. Each place has a pixel to its right and below it.
+#[inline(always)]
+pub(crate) fn bilinear<S: Simd>(plane: &[f32], width: usize, x: Lanes<S>, y: Lanes<S>) -> Lanes<S> {
+    let (simd, left, top, mut corners) = (x.token(), x.floor(), y.floor(), [[[0.0; 2]; LANES]; 2]);
+    let firsts = <[i32; LANES]>::from(top.mul_add(width as f32, left).to_int::<i32x16<S>>());
+    for (lane, first) in firsts.into_iter().enumerate() {
+        let block = &plane[first as usize..][..width + 2];
+        (corners[0][lane], corners[1][lane]) = ([block[0], block[1]], [block[width], block[width + 1]]);
+    }
+    let mut rows = [x; 2];
+    for (row, pairs) in rows.iter_mut().zip(&corners) {
+        let (first, second) = load(simd, pairs.as_flattened(), 0).deinterleave(load(simd, pairs.as_flattened(), LANES));
+        *row = (second - first).mul_add(x - left, first);
+    }
+    (rows[1] - rows[0]).mul_add(y - top, rows[0])
+}
+
 /// Swaps rows and columns of `N` vectors of `N` lanes.
 #[inline(always)]
 pub(crate) fn transpose<S: Simd, V: SimdBase<S>, const N: usize>(rows: [V; N]) -> [V; N] {

@@ -49,7 +49,7 @@ pub enum Reach {
 pub struct Ray {
     /// From straight ahead; positive is left.
     pub bearing_rad: f32,
-    /// The nearest ground in view.
+    /// The nearest ground in view, beyond any burnt-in text.
     pub near_m: f32,
     /// The farthest road that is seen without a break; `near_m` if there is none.
     pub range_m: f32,

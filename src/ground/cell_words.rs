@@ -25,6 +25,7 @@ const SLIVER_ROWS: usize = 3;
 const ARCH_ROWS: usize = 3;
 const ARCH_REACH: usize = 12;
 
+const IS_FLAT: i32 = 1 << 26;
 const IS_DISCOUNTED: i32 = 1 << 27;
 const IS_OBSTACLE: i32 = 1 << 28;
 const IS_HIDDEN: i32 = 1 << 29;
@@ -56,7 +57,7 @@ pub(super) fn has_changed<S: Simd>(bounds: i32x16<S>, look: i32x16<S>) -> mask32
         | (field(bounds, 1) - field(look, 1)).max(field(look, 1) - field(bounds, 3)).simd_gt(hue)
 }
 
-/// Sixteen words: the look, the rise, and five flags.
+/// Sixteen words: the look, the rise, and six flags.
 #[derive(Clone, Copy)]
 pub(super) struct Words<S: Simd>(pub i32x16<S>);
 
@@ -75,6 +76,12 @@ impl<S: Simd> Words<S> {
     #[inline(always)]
     pub fn is_obstacle(self) -> mask32x16<S> {
         (self.0 & IS_OBSTACLE).simd_gt(0)
+    }
+
+    /// Whether it has been shown to lie flat amid the road, whatever the mask says.
+    #[inline(always)]
+    pub fn is_flat(self) -> mask32x16<S> {
+        (self.0 & IS_FLAT).simd_gt(0)
     }
 
     /// Whether it lies under a vehicle or burnt-in text, or in the fringe, where road in the mask is no way to drive.
@@ -123,6 +130,7 @@ fn fringe(seen: &Sighting) -> CellSet {
 pub(super) fn pack<S: Simd>(
     simd: S,
     seen: &Sighting<'_>,
+    flat: &CellSet,
     projector: &Projector,
     level_from_optical: &Matrix3<f32>,
     least_depth: f32,
@@ -137,7 +145,7 @@ pub(super) fn pack<S: Simd>(
     let arches = (seen.obstacles.dilated() & !*seen.road).arches(ARCH_ROWS, ARCH_REACH) & *seen.road;
     let fringe =
         fringe(seen) & CellSet::rectangle(0..COLUMNS, 0..ranges.partition_point(|&range| range > NEAREST_FRINGE));
-    let road = *seen.road & !(arches | fringe);
+    let road = *seen.road & !(arches | fringe) | *flat;
     let (obstacles, zero, none) = (seen.obstacles.dilated() | arches, splat(simd, 0.0), i32x16::splat(simd, 0));
     // The mask gives the vehicle a wide berth, which is no edge of the road.
     let vehicle = seen.own_vehicle.dilated().dilated();
@@ -165,6 +173,7 @@ pub(super) fn pack<S: Simd>(
             around.store_slice(&mut bounds[at..at + LANES]);
             let flags = obstacles.lanes(simd, at).select(none + IS_OBSTACLE, none)
                 | discounted.lanes(simd, at).select(none + IS_DISCOUNTED, none)
+                | flat.lanes(simd, at).select(none + IS_FLAT, none)
                 | hidden.lanes(simd, at).select(none + IS_HIDDEN, none)
                 | amid_road.lanes(simd, at).select(none + IS_AMID_ROAD, none);
             (word | flags).store_slice(&mut words[at..at + LANES]);

@@ -23,8 +23,9 @@ const MOST_EDGE_S: f32 = 0.2;
 const MOST_OBSTACLE_S: f32 = 1.5;
 /// What a second takes from a thing that is called road although its place looks as before.
 const EROSION_RATE: f32 = 0.4;
-/// The same for a thing in the blind zone whose body has given way to road, and for all with no motion.
+/// The same beside what is still seen, or in the blind zone once a thing's body has given way to road.
 const GONE_RATE: f32 = 2.5;
+/// And for all with no motion known.
 const LOST_RATE: f32 = 1.0;
 /// What a second takes from road that is out of view.
 const UNSEEN_RATE: f32 = 0.05;
@@ -142,13 +143,13 @@ impl Observation<'_> {
             let (words, look) = (Words(gather(simd, &self.words.words, cells)), i32x16::load_array(simd, block.look));
             let is_at_foot = is_seen & places.down.simd_gt(FOOT) & words.is_hidden() & evidence.simd_le(0.0);
             verdict = is_at_foot.select(verdicts(simd, Verdict::Hidden), verdict);
-            let mut is_road = is_seen & words.is_amid_road() & !words.is_hidden();
+            let mut is_road = is_seen & (words.is_amid_road() | words.is_flat()) & !words.is_hidden();
             let needs_mask = is_seen & words.is_at_edge() & !is_road & !words.is_discounted();
             if needs_mask.any_true() {
                 // Two samples to a cell, so that a post does not pass between them.
                 let aside = splat(simd, self.quarter_cell) / (range + self.height_m * self.height_m).sqrt();
                 is_road |= needs_mask & self.is_road(&places, aside) & self.is_road(&places, -aside);
-            } else if is_road.all_true() && !was_marked.any_true() {
+            } else if (is_road & !was_marked & !words.is_flat()).all_true() {
                 // Most blocks are all plain road, or all far from it.
                 more_road(before, elapsed_s).store_array(&mut block.evidence);
                 words.look().store_array(&mut block.look);
@@ -163,9 +164,11 @@ impl Observation<'_> {
                 (has_changed(gather(simd, &self.words.bounds, looked_at), look), words.is_obstacle());
             is_seen &= is_road | !words.is_hidden();
 
-            // Beside something that is still seen, a mark is only where that was thought to be.
-            let is_held = is_road & words.is_amid_road() & !has_changed & before.simd_lt(-EROSION_RATE * elapsed_s);
-            let of_road = is_held.select(before + EROSION_RATE * elapsed_s, more_road(before, elapsed_s));
+            // Beside something that is still seen, a mark may be only where that was thought to be.
+            let erosion = words.is_amid_road().select(splat(simd, EROSION_RATE), splat(simd, GONE_RATE)) * elapsed_s;
+            let is_held = is_road & !(has_changed | words.is_flat()) & before.simd_lt(-erosion);
+            let of_road = words.is_flat().select(splat(simd, MOST_ROAD_S), more_road(before, elapsed_s));
+            let of_road = is_held.select(before + erosion, of_road);
             let is_excused = !is_road & !has_changed & before.simd_gt(elapsed_s);
             let is_marked = is_seen & !is_road & !is_excused & words.is_at_edge();
             // What passes over a place leaves its rim there last, which must not inherit all that was seen of it.
@@ -186,10 +189,11 @@ impl Observation<'_> {
             let of_rest = is_marked.select(of_mark, verdicts(simd, Verdict::Behind));
             verdict = is_seen.select((is_road | is_excused).select(verdicts(simd, Verdict::Road), of_rest), verdict);
             is_judged = is_seen & !is_held & !(was_marked & !is_road & !is_marked);
-            if is_held.any_true() {
+            let is_mistaken = is_held & words.is_amid_road();
+            if is_mistaken.any_true() {
                 let tops = self.places(ahead, left, Lanes::load_array_ref(simd, &block.rise));
                 note_cells(
-                    is_held.to_bitmask(),
+                    is_mistaken.to_bitmask(),
                     places.across.into(),
                     [tops.down.into(), places.down.into()],
                     in_the_way,
@@ -207,7 +211,10 @@ impl Observation<'_> {
             evidence = is_going.select(rate.mul_add(elapsed_s, evidence).min(0.0), evidence);
         }
         evidence.store_array(&mut block.evidence);
-        (evidence.simd_lt(0.0) & !is_judged).select(verdicts(simd, Verdict::Remembered), verdict)
+        let of_memory = evidence
+            .simd_lt(-MOST_EDGE_S)
+            .select(verdicts(simd, Verdict::Remembered), verdicts(simd, Verdict::RememberedEdge));
+        (evidence.simd_lt(0.0) & !is_judged).select(of_memory, verdict)
     }
 }
 

@@ -9,7 +9,7 @@ use nalgebra::{Rotation2, Vector2};
 use super::Sighting;
 use super::cell_words::{CellWords, pack};
 use super::evidence::{Block, Observation};
-use super::motion::Step;
+use super::motion::{MotionTracker, Step};
 use super::projector::Projector;
 use super::verdicts::Verdicts;
 use crate::geometry::Mount;
@@ -63,24 +63,26 @@ impl GroundMap {
         self.frame = self.frame.wrapping_add(1);
     }
 
-    /// Moves by `step`, if it is known, and weighs what the frame shows from `mount`.
+    /// Moves with the vehicle, where that is known, and weighs what the frame shows from `mount`.
+    /// `flat` has the holes in the road that are only paint or shadow.
     #[simd]
     pub fn update<S: Simd>(
         &mut self,
         simd: S,
         seen: &Sighting<'_>,
+        flat: &CellSet,
         projector: &Projector,
         mount: &Mount,
-        step: Option<Step>,
-        may_stand: bool,
+        tracker: &MotionTracker,
     ) {
+        let (step, may_stand) = (tracker.step(), tracker.may_stand());
         let Extent { cell_m, least_m, most_m } = self.extent;
         if let Some(Step { shift_m, turn_rad }) = step {
             self.place += Rotation2::new(self.heading_rad) * shift_m / cell_m;
             self.heading_rad += turn_rad;
         }
         let level_from_optical = mount.vehicle_from_optical().rotation.into_inner().cast::<f32>();
-        pack(simd, seen, projector, &level_from_optical, (2.0 * cell_m / mount.height_m) as f32, &mut self.words);
+        pack(simd, seen, flat, projector, &level_from_optical, (2.0 * cell_m / mount.height_m) as f32, &mut self.words);
         let observation = Observation {
             seen,
             words: &self.words,

@@ -9,6 +9,7 @@ mod motion;
 mod path;
 mod projector;
 mod range;
+mod relief;
 mod survey;
 mod verdicts;
 
@@ -25,7 +26,8 @@ use motion::MotionTracker;
 pub(crate) use motion::Odometry;
 use path::{Planner, Situation};
 use projector::Projector;
-use range::{Steering, limit_growth};
+use range::{Reopening, Steering};
+use relief::Relief;
 use survey::Survey;
 
 /// The patch and the sky are placed again when the mount has turned out to be off by this much more.
@@ -59,11 +61,12 @@ pub(crate) struct GroundModel {
     projector: Projector,
     far_m: f64,
     tracker: MotionTracker,
+    relief: Relief,
     map: GroundMap,
     survey: Survey,
     steering: Steering,
     planner: Planner,
-    last_range_m: Option<f64>,
+    reopening: Reopening,
     blank: Ground,
     given_regions: Option<Regions>,
     /// The mount that the regions were last placed for.
@@ -83,11 +86,12 @@ impl GroundModel {
             projector,
             far_m: extent.most_m.x,
             tracker: MotionTracker::new(rig.mount),
+            relief: Relief::new(),
             map: GroundMap::new(extent),
             survey: Survey::new(extent),
             steering: Steering::default(),
             planner: Planner::new(rig, &extent),
-            last_range_m: None,
+            reopening: Reopening::default(),
             blank: layout::blank_ground(rig, &view),
         })
     }
@@ -99,6 +103,9 @@ impl GroundModel {
         trace_span!("motion").in_scope(|| {
             self.tracker.follow(simd, seen.fine_luma, &plane, seen.odometry, seen.elapsed_s, &self.projector)
         });
+        let step = self.tracker.step();
+        let driven = step.map(|step| step.shift_m.x / self.rig.mount.height_m);
+        self.relief.follow(seen.fine_luma, seen.road, self.tracker.homography().zip(driven));
         ground.copy_from(&self.blank);
         (ground.motion, ground.mount) = (self.tracker.motion(), self.tracker.present_mount());
         ground.found_mount = self.tracker.steady_mount().filter(|_| self.tracker.is_settled());
@@ -106,11 +113,12 @@ impl GroundModel {
             return ground.clearance.stop(if seen.is_blind { LimitedBy::Blind } else { LimitedBy::NoPitch });
         };
         ground.view = Some(View::new(self.camera, &mount));
-        let step = self.tracker.step();
-        trace_span!("map")
-            .in_scope(|| self.map.update(simd, seen, &self.projector, &mount, step, self.tracker.may_stand()));
+        trace_span!("map").in_scope(|| {
+            let flat =
+                self.relief.flat_holes(simd, &(*seen.road & !self.in_the_way()), seen.fine_luma, &self.projector);
+            self.map.update(simd, seen, &flat, &self.projector, &mount, &self.tracker);
+        });
         trace_span!("survey").in_scope(|| self.survey(simd, seen, step.is_some(), ground));
-        self.last_range_m = Some(ground.clearance.range_m);
     }
 
     fn survey<S: Simd>(&mut self, simd: S, seen: &Sighting, knows_motion: bool, ground: &mut Ground) {
@@ -119,15 +127,17 @@ impl GroundModel {
         let corridor =
             Corridor { curvature_per_m: seen.curvature_per_m.unwrap_or(driven_per_m), ..ground.clearance.corridor };
         if seen.is_blind {
+            self.reopening.close();
             return ground.clearance.stop(LimitedBy::Blind);
         }
         self.survey.fill_grid(simd, verdicts, ground);
         self.survey.trace_rays(simd, verdicts, &mut ground.rays);
         if !corridor.curvature_per_m.is_finite() {
+            self.reopening.close();
             return ground.clearance.stop(LimitedBy::View);
         }
         let measured = self.survey.clear_range(simd, verdicts, &corridor, ground.foot_m.coords, knows_motion);
-        let (range_m, limited_by) = limit_growth(measured, self.last_range_m, knows_motion, height_m, seen.elapsed_s);
+        let (range_m, limited_by) = self.reopening.limit(measured, knows_motion, height_m, seen.elapsed_s);
         let situation = Situation {
             foot_m: ground.foot_m.coords,
             blind_zone_m: ground.rays[ground.rays.len() / 2].near_m.into(),
@@ -147,9 +157,10 @@ impl GroundModel {
     /// Forgets every frame.
     pub fn reset(&mut self) {
         self.tracker.reset();
+        self.relief.reset();
         self.forget_map();
         self.planner.reset();
-        (self.steering, self.last_range_m) = (Steering::default(), None);
+        (self.steering, self.reopening) = Default::default();
         self.placed_for = self.given_regions.map(|_| self.rig.mount);
     }
 

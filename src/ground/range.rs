@@ -19,6 +19,8 @@ struct Growth {
 
 const WITH_MOTION: Growth = Growth { heights: 25.0, times: 4.0 };
 const WITHOUT_MOTION: Growth = Growth { heights: 2.5, times: 0.7 };
+/// With no motion known, the range grows again from most of a fall that has lasted this long.
+const LASTING_S: f64 = 0.08;
 
 #[derive(Default)]
 pub(super) struct Steering {
@@ -48,14 +50,35 @@ impl Steering {
 }
 
 /// The range falls at once, but a way that opens must stay open for a while.
-pub(super) fn limit_growth(
-    measured: (f64, LimitedBy),
+#[derive(Default)]
+pub(super) struct Reopening {
     last_m: Option<f64>,
-    knows_motion: bool,
-    height_m: f64,
-    elapsed_s: f64,
-) -> (f64, LimitedBy) {
-    let Growth { heights, times } = if knows_motion { WITH_MOTION } else { WITHOUT_MOTION };
-    let most_m = last_m.map(|last_m| last_m + (heights * height_m + times * last_m) * elapsed_s);
-    most_m.filter(|&most_m| most_m < measured.0).map_or(measured, |most_m| (most_m, LimitedBy::Growth))
+    /// The range as far as its falls have lasted. With no motion known, it stands for what may have left the view.
+    lasting_m: Option<f64>,
+}
+
+impl Reopening {
+    pub fn limit(
+        &mut self,
+        measured: (f64, LimitedBy),
+        knows_motion: bool,
+        height_m: f64,
+        elapsed_s: f64,
+    ) -> (f64, LimitedBy) {
+        let grown = |last_m: Option<f64>, Growth { heights, times }| {
+            last_m.map_or(f64::INFINITY, |last_m| last_m + (heights * height_m + times * last_m) * elapsed_s)
+        };
+        let lasting_m = if knows_motion { f64::INFINITY } else { grown(self.lasting_m, WITHOUT_MOTION) };
+        let range_m = measured.0.min(grown(self.last_m, WITH_MOTION)).min(lasting_m);
+        let lasted =
+            |before_m: f64| before_m - (before_m - measured.0).max(0.0) * (1.0 - (-elapsed_s / LASTING_S).exp());
+        (self.last_m, self.lasting_m) =
+            (Some(range_m), Some(if lasting_m.is_finite() { lasted(lasting_m) } else { range_m }));
+        (range_m, if range_m < measured.0 { LimitedBy::Growth } else { measured.1 })
+    }
+
+    /// Nothing could be measured.
+    pub fn close(&mut self) {
+        (self.last_m, self.lasting_m) = (Some(0.0), Some(0.0));
+    }
 }

@@ -13,11 +13,14 @@ use crate::vector::{LANES, Lanes, load};
 const STEP_SHARE: f64 = 0.02;
 /// The map's cells lie askew to the picture's edge, so for this many a line may pass in and out of view.
 const RAGGED_CELLS: f64 = 1.5;
-/// A sliver at that edge may hide known road for this share of its range.
+/// A sliver or text at that edge may hide known road for this share of its range.
 const SLIVER_SHARE: f64 = 0.25;
 
 /// The ground that the vehicle covers along some line. Lengths along it count from the vehicle's origin.
 pub(super) trait Strip {
+    /// How far the road's edge may seem to reach into its sides. An obstacle never may.
+    const GRAZE_CELLS: f64 = 0.0;
+
     /// From the vehicle's front to where the line no longer leads away.
     fn span_m(&self) -> [f64; 2];
     /// Its greatest width.
@@ -27,6 +30,9 @@ pub(super) trait Strip {
 }
 
 impl Strip for Corridor {
+    /// Along a slanting edge, some marked cell always reaches this far into the road.
+    const GRAZE_CELLS: f64 = 0.5;
+
     fn span_m(&self) -> [f64; 2] {
         [self.front_m, std::f64::consts::FRAC_PI_2 / self.curvature_per_m.abs()]
     }
@@ -48,7 +54,7 @@ fn cell_of(verdict: Verdict) -> Cell {
     match verdict {
         Verdict::Unknown | Verdict::Hidden | Verdict::Behind => Cell::Unknown,
         Verdict::Road | Verdict::RememberedRoad => Cell::Drivable,
-        Verdict::Edge | Verdict::Obstacle | Verdict::Remembered => Cell::NotDrivable,
+        Verdict::Edge | Verdict::Obstacle | Verdict::RememberedEdge | Verdict::Remembered => Cell::NotDrivable,
     }
 }
 
@@ -105,16 +111,17 @@ impl Survey {
                 } else if bytes == [Verdict::Unknown as u8; LANES] && ray.reach == Reach::Unseen {
                     continue;
                 }
-                for (&range_m, verdict) in ranges.iter().zip(bytes.map(Verdict::from)) {
+                for (&range_m, verdict) in ranges.iter().zip(bytes.into_iter().map(Verdict::from)) {
                     match (verdict, ray.reach) {
+                        (Verdict::Hidden, _) => *ray = Ray { bearing_rad: ray.bearing_rad, ..Ray::default() },
                         (Verdict::Road, Reach::EndOfView) => ray.range_m = range_m,
                         (Verdict::Road, _) => {
                             (ray.near_m, ray.range_m, ray.reach) = (range_m, range_m, Reach::EndOfView)
                         }
-                        (Verdict::Unknown | Verdict::Hidden | Verdict::RememberedRoad, Reach::Unseen) => {}
-                        (Verdict::Unknown | Verdict::Hidden | Verdict::RememberedRoad, _)
-                            if range_m < ray.near_m + ragged_m => {}
-                        (Verdict::Unknown | Verdict::Hidden | Verdict::RememberedRoad, _) => continue 'rays,
+                        (Verdict::Unknown | Verdict::RememberedRoad, Reach::Unseen) => {}
+                        (Verdict::Unknown | Verdict::RememberedRoad, _) if range_m < ray.near_m + ragged_m => {}
+                        (Verdict::RememberedRoad, _) if range_m < ray.near_m * (1.0 + SLIVER_SHARE as f32) => {}
+                        (Verdict::Unknown | Verdict::RememberedRoad, _) => continue 'rays,
                         (_, Reach::Unseen) => {
                             (ray.near_m, ray.range_m, ray.reach) = (range_m, range_m, Reach::NoRoad);
                             continue 'rays;
@@ -147,6 +154,8 @@ impl Survey {
         // A cell is judged at its quarters, so the outer lines need go no further out than that.
         let width_m = (strip.width_m() - self.extent.cell_m / 2.0).max(strip.width_m() / 2.0);
         let spacing_m = (width_m / (blocks * LANES - 1) as f64) as f32;
+        let outer_lines =
+            ((T::GRAZE_CELLS * self.extent.cell_m).min(width_m / 8.0) as f32 / spacing_m).round() as usize;
         let lanes = Lanes::from_fn(simd, |lane| lane as f32);
         let [front_m, end_m] = strip.span_m();
         let end_m = end_m.min(foot_m.x + self.extent.most_m.x);
@@ -164,7 +173,14 @@ impl Survey {
                 if across == ALL_ROAD && lines_in_view == blocks * LANES {
                     continue;
                 }
-                for (verdict, from_m) in across.map(Verdict::from).into_iter().zip(in_view_from_m) {
+                for (lane, (byte, from_m)) in across.into_iter().zip(in_view_from_m).enumerate() {
+                    let line = block * LANES + lane;
+                    let is_outer = line.min(blocks * LANES - 1 - line) < outer_lines;
+                    let verdict = match Verdict::from(byte) {
+                        Verdict::RememberedEdge if is_outer && from_m.is_none() => continue,
+                        Verdict::Behind | Verdict::Edge | Verdict::RememberedEdge if is_outer => Verdict::Road,
+                        verdict => verdict,
+                    };
                     match (verdict, *from_m) {
                         (Verdict::Road, Some(_)) | (Verdict::Unknown | Verdict::RememberedRoad, None) => {}
                         (Verdict::Unknown | Verdict::RememberedRoad, Some(from_m)) if along_m < from_m + ragged_m => {}
@@ -172,7 +188,9 @@ impl Survey {
                             if along_m < from_m + SLIVER_SHARE * (from_m - foot_m.x) => {}
                         (Verdict::Hidden, _) => lines_in_view -= usize::from(from_m.take().is_some()),
                         (Verdict::Road, None) => (*from_m, lines_in_view) = (Some(along_m), lines_in_view + 1),
-                        (Verdict::Remembered, None) if !knows_motion => return (0.0, LimitedBy::Memory),
+                        (Verdict::Remembered | Verdict::RememberedEdge, None) if !knows_motion => {
+                            return (0.0, LimitedBy::Memory);
+                        }
                         (Verdict::Behind | Verdict::Edge | Verdict::Obstacle, None) => {
                             return (0.0, LimitedBy::NearGround);
                         }
@@ -181,7 +199,7 @@ impl Survey {
                 }
             }
             cause = cause.or(worst.map(|verdict| match verdict {
-                Verdict::Remembered => LimitedBy::Memory,
+                Verdict::Remembered | Verdict::RememberedEdge => LimitedBy::Memory,
                 Verdict::Obstacle => LimitedBy::Obstacle,
                 Verdict::Edge | Verdict::Behind => LimitedBy::Edge,
                 _ => LimitedBy::View,

@@ -77,14 +77,18 @@ impl Standing {
         if !band.is_road {
             mask.reshape(SIZE)[width * left_out.start..width * left_out.end].fill(0);
         }
-        let road = CellSet::from_fn(|x, y| mask.at(3 * x + 1, 3 * y + 1) > 0);
         let obstacles = CellSet::from_fn(|_, y| band.is_obstacle && left_out.contains(&(3 * y + 1)));
+        self.update(&picture, &mask, obstacles, frames).clearance
+    }
+
+    fn update(&mut self, picture: &FrameBuffer, mask: &GreyImage, obstacles: CellSet, frames: usize) -> Ground {
+        let road = CellSet::from_fn(|x, y| mask.at(3 * x + 1, 3 * y + 1) > 0);
         let (mut reduced, mut features, mut ground) = (Reduced::new(true), Features::new(), Ground::default());
         dispatch!(Level::new(), simd => {
             reduced.sample(simd, &picture.frame());
             features.measure(simd, &reduced);
             let seen = Sighting {
-                mask: &mask,
+                mask,
                 road: &road,
                 doubtful_road: self.doubtful_road,
                 obstacles: &obstacles,
@@ -100,7 +104,34 @@ impl Standing {
             };
             (0..frames).for_each(|_| self.model.update(simd, &seen, &mut ground));
         });
-        ground.clearance
+        ground
+    }
+
+    /// Plain ground, and on it something white that the mask leaves out. That is given as its two sides, to the left, and
+    /// as how far ahead and how high it begins and ends.
+    fn see_shape(&mut self, sides_m: [f64; 2], [near_m, far_m]: [[f64; 2]; 2], is_obstacle: bool) -> Ground {
+        let (mut picture, mut mask, size) = (FrameBuffer::default(), GreyImage::default(), Size::fixed(768, 480));
+        let (focal_px, (sin, cos)) = (384.0 / 35f64.to_radians().tan(), 5f64.to_radians().sin_cos());
+        // Ahead, left and up, as it falls to the ground.
+        let ray = |x: usize, y: usize| {
+            let (right, down) = ((x as f64 - 383.5) / focal_px, (y as f64 - 239.5) / focal_px);
+            [cos - down * sin, -right, -sin - down * cos]
+        };
+        let is_on_shape = |x, y| {
+            let [ahead, left, up] = ray(x, y);
+            let above = |[ahead_m, high_m]: [f64; 2]| 1.5 + up * ahead_m / ahead - high_m;
+            let share = above(near_m) / (above(near_m) - above(far_m));
+            let left_m = left / ahead * (near_m[0] + share * (far_m[0] - near_m[0]));
+            (0.0..1.0).contains(&share) && (sides_m[0]..sides_m[1]).contains(&left_m)
+        };
+        for (index, pixel) in picture.reshape(PixelFormat::Grey, size).iter_mut().enumerate() {
+            *pixel = if is_on_shape(index % 768, index / 768) { 210 } else { 100 };
+        }
+        for (index, pixel) in mask.reshape(SIZE).iter_mut().enumerate() {
+            let (x, y) = (2 * (index % 384), 2 * (index / 384));
+            *pixel = if ray(x, y)[2] < 0.0 && !is_on_shape(x, y) { 255 } else { 0 };
+        }
+        self.update(&picture, &mask, CellSet::from_fn(|x, y| is_obstacle && is_on_shape(6 * x + 3, 6 * y + 3)), 1)
     }
 }
 
@@ -163,8 +194,39 @@ fn with_no_motion_known_no_doubt_is_excused_and_the_range_grows_slowly() {
     standing.odometry = Odometry::default();
     standing.picture.reshape(PixelFormat::Rgb, SIZE).fill(110);
     assert!(standing.see(CLEAR, 20).range_m > 30.0 && standing.see(DOUBTED, 1).range_m < 6.5);
+    let after_a_moment = standing.see(CLEAR, 10);
+    assert!(after_a_moment.range_m > 25.0, "{after_a_moment:?}");
+    standing.see(DOUBTED, 8);
     let grown = standing.see(CLEAR, 10);
     assert!((7.0..13.0).contains(&grown.range_m) && grown.limited_by == LimitedBy::Growth, "{grown:?}");
+}
+
+#[test]
+fn a_hole_that_grows_as_paint_does_is_road_and_one_that_stands_or_lies_is_not() {
+    for (length_m, height_m, is_paint) in [(1.5, 0.0, true), (0.0, 0.3, false), (0.3, 0.15, false), (1.7, 0.3, false)] {
+        let mut standing = Standing::new();
+        standing.odometry.speed_mps = Some(0.25 / PERIOD_S);
+        for ahead_m in (18..44).rev().map(|step| f64::from(step) * 0.25) {
+            let ends_m = [[ahead_m, 0.0], [ahead_m + length_m, height_m]];
+            let range_m = standing.see_shape([-0.15, 0.15], ends_m, true).clearance.range_m;
+            let is_right = if is_paint { range_m > 20.0 } else { range_m < 1.1 * ahead_m };
+            assert!(is_right || is_paint && ahead_m > 6.0, "{length_m} m long at {ahead_m} m: {range_m}");
+        }
+    }
+}
+
+#[test]
+fn an_edge_along_the_corridor_ends_it_only_where_it_reaches_in() {
+    let range_m = |from_m: f64, is_obstacle| {
+        let mut standing = Standing::new();
+        // A slight turn lays the map's cells askew.
+        standing.odometry.yaw_rate_dps = Some(3.0 / PERIOD_S);
+        standing.see(CLEAR, 1);
+        standing.odometry.yaw_rate_dps = Some(0.0);
+        standing.see_shape([from_m, 9.0], [[2.0, 0.0], [7.0, 0.0]], is_obstacle).clearance.range_m
+    };
+    assert!(range_m(0.94, false) > 30.0);
+    assert!(range_m(0.7, false) < 4.0 && range_m(0.85, true) < 8.0);
 }
 
 #[test]
@@ -194,6 +256,16 @@ fn nor_does_text_that_the_corridor_s_side_runs_into() {
         let mut standing = Standing { own_vehicle: CellSet::rectangle(left..left + 15, 72..75), ..Standing::new() };
         let clearance = standing.see(CLEAR, 1);
         assert!(clearance.range_m > 30.0, "{left}: {clearance:?}");
+    }
+}
+
+#[test]
+fn nor_does_it_end_a_ray() {
+    let mut standing = Standing::new();
+    for own_vehicle in [CellSet::rectangle(40..55, 72..75), CellSet::EMPTY, CellSet::rectangle(60..90, 72..75)] {
+        standing.own_vehicle = own_vehicle;
+        let rays = standing.see_shape([50.0, 51.0], [[2.0, 0.0], [3.0, 0.0]], false).rays;
+        assert!(rays[65..115].iter().all(|ray| ray.range_m > 10.0), "{:?}", &rays[65..115]);
     }
 }
 

@@ -18,6 +18,8 @@ pub(super) enum Verdict {
     Behind,
     Edge,
     Obstacle,
+    /// An edge was seen there, or an obstacle for no more than a moment.
+    RememberedEdge,
     /// Something was seen there, and has not been seen to go.
     Remembered,
 }
@@ -26,7 +28,8 @@ impl From<u8> for Verdict {
     #[inline(always)]
     fn from(byte: u8) -> Self {
         use Verdict::*;
-        [Unknown, Hidden, RememberedRoad, Road, Behind, Edge, Obstacle, Remembered][usize::from(byte & 7)]
+        let all = [Unknown, Hidden, RememberedRoad, Road, Behind, Edge, Obstacle, RememberedEdge, Remembered];
+        all[usize::from(byte).min(all.len() - 1)]
     }
 }
 

@@ -1,13 +1,13 @@
 //! Compares the ground of this frame with that of the last, under a homography of their rays.
 
-use fearless_simd::{i32x16, prelude::*};
+use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use nalgebra::{Matrix3, SMatrix, SVector};
 
 use super::points::Points;
 use super::pyramid::{MARGIN, size_of};
 use crate::ground::projector::{Projector, transform};
-use crate::vector::{LANES, load, splat, store};
+use crate::vector::{LANES, bilinear, load, splat, store};
 
 /// A residual of this many times the mean one has half its weight.
 const OUTLIER: f32 = 1.6;
@@ -53,21 +53,7 @@ impl Points {
                 & y.simd_lt(most_y)
                 & scales.simd_gt(0.0);
             let (x, y) = (is_seen.select(x, zero), is_seen.select(y, zero));
-            let (left, top) = (x.floor(), y.floor());
-            let mut corners = [[[0.0; 2]; LANES]; 2];
-            for (lane, first) in
-                <[i32; LANES]>::from(top.mul_add(width as f32, left).to_int::<i32x16<S>>()).into_iter().enumerate()
-            {
-                let block = &last[first as usize..][..width + 2];
-                (corners[0][lane], corners[1][lane]) = ([block[0], block[1]], [block[width], block[width + 1]]);
-            }
-            let mut rows = [zero; 2];
-            for (row, pairs) in rows.iter_mut().zip(&corners) {
-                let (first, second) =
-                    load(simd, pairs.as_flattened(), 0).deinterleave(load(simd, pairs.as_flattened(), LANES));
-                *row = (second - first).mul_add(x - left, first);
-            }
-            let before = is_seen.select((rows[1] - rows[0]).mul_add(y - top, rows[0]) * scales, zero);
+            let before = is_seen.select(bilinear(last, width, x, y) * scales, zero);
             let now = is_seen.select(load(simd, &self.values, at), zero);
             store(before - now, &mut self.residuals, at);
             store(is_seen.select(splat(simd, 1.0), zero), &mut self.weights, at);

@@ -8,7 +8,7 @@ mod points;
 mod pyramid;
 
 use fearless_simd::Simd;
-use nalgebra::Vector3;
+use nalgebra::{Matrix3, Vector3};
 
 use super::projector::Projector;
 use crate::geometry::{Motion, Mount};
@@ -311,11 +311,21 @@ impl MotionTracker {
         }
     }
 
-    /// How the camera's foot moved since the last frame, if that is known. With a speed alone, it is taken to go straight.
-    pub fn step(&self) -> Option<Step> {
+    /// The filter's state, if the motion is known. With a speed alone, the vehicle is taken to go straight.
+    fn known_state(&self) -> Option<State> {
         let (Motion { speed_mps, yaw_rate_dps, .. }, mut state) = (self.motion(), self.filter.state);
         (state[SPEED], state[YAW_RATE]) = (speed_mps?, yaw_rate_dps.unwrap_or(0.0).to_radians());
-        Some(self.filter.step(&state))
+        Some(state)
+    }
+
+    /// How the camera's foot moved since the last frame.
+    pub fn step(&self) -> Option<Step> {
+        self.known_state().map(|state| self.filter.step(&state))
+    }
+
+    /// Takes this frame's ray of a point of the ground to the last frame's.
+    pub fn homography(&self) -> Option<Matrix3<f32>> {
+        self.known_state().map(|state| self.filter.homography(&state).cast())
     }
 
     /// Whether the picture leaves it open that the vehicle has stopped since its motion was last followed.

@@ -119,7 +119,7 @@ impl Fit<'_> {
             let share = fade * stations.step_m(gate.station) / (1.0 + (along_m / (SURE_WIDTHS * width_m)).powi(2));
             let (offset_m, mut weight, mut moment) = (leverage.dot(change), 0.0, 0.0);
             let mut pull = |target_m: f64, by: f64| (weight, moment) = (weight + by, moment + by * target_m);
-            if let Some(target_m) = self.place.and_then(|place| place.offset_m(gate)) {
+            if let Some(target_m) = self.place.and_then(|place| place.target_m(gate, offset_m)) {
                 pull(
                     target_m,
                     share

@@ -21,13 +21,15 @@ pub(super) struct Place {
     gap_m: f64,
     /// What it leaves to the other side, where the road is wide enough.
     room_m: f64,
+    /// The road's width when it was taken.
+    road_width_m: f64,
     /// Whether it was asked for, and so is sought from however far.
     pub is_ordered: bool,
 }
 
 impl Place {
     fn new(side: usize, gap_m: f64, is_ordered: bool) -> Self {
-        Self { side, gap_m, room_m: f64::INFINITY, is_ordered }
+        Self { side, gap_m, room_m: f64::INFINITY, road_width_m: f64::INFINITY, is_ordered }
     }
 
     /// Where the path should cross a gate, if that shows the edge. A narrow road is driven in its middle.
@@ -39,12 +41,24 @@ impl Place {
         (own.bound == Bound::Edge && gap_m.is_finite()).then_some(own.offset_m + gap_m * [1.0, -1.0][self.side])
     }
 
+    /// The same, but an edge that has moved away while the other has stayed does not draw the path after it.
+    /// It may be a side road's, or a pavement's that passes for road. `now_m` is where the path crosses now.
+    pub fn target_m(&self, gate: &Gate, now_m: f64) -> Option<f64> {
+        let (offset_m, [right, left]) = (self.offset_m(gate)?, gate.sides);
+        let widening_m =
+            if right.bound == left.bound { (left.offset_m - right.offset_m - self.road_width_m).max(0.0) } else { 0.0 };
+        Some(match self.side {
+            0 => now_m.clamp(offset_m, offset_m + widening_m),
+            _ => now_m.clamp(offset_m - widening_m, offset_m),
+        })
+    }
+
     /// The same place on a road of this width, held from the edge of `side`, which it then follows at a fork.
     fn held_from(self, side: usize, width_m: f64) -> Self {
         let own_gap_m = self.gap_m.min(width_m / 2.0);
         let (gap_m, room_m) =
             if side == self.side { (own_gap_m, self.room_m) } else { (width_m - own_gap_m, own_gap_m) };
-        Self { side, gap_m, room_m, is_ordered: true }
+        Self { room_m, ..Self::new(side, gap_m, true) }
     }
 }
 
@@ -111,11 +125,28 @@ impl PlaceKeeper {
             let of_side = |side: usize| {
                 let edges = gates.iter().filter(|gate| gate.sides[side].bound == Bound::Edge);
                 let gaps_m = edges.map(|gate| (gate.sides[side].offset_m - course_m(gate)) * [-1.0, 1.0][side]);
-                Some(Place::new(side, nearest(gaps_m)?, false))
+                let road_width_m = self.road_width_m.unwrap_or(f64::INFINITY);
+                Some(Place { road_width_m, ..Place::new(side, nearest(gaps_m)?, false) })
             };
             self.held = (0..2).filter_map(of_side).min_by(|a, b| a.gap_m.total_cmp(&b.gap_m));
             self.astray_m = 0.0;
         }
         self.held
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::route::Side;
+    use super::*;
+
+    #[test]
+    fn the_path_follows_its_edge_inwards_and_round_a_bend_but_not_where_the_road_only_widens() {
+        let place = Place { road_width_m: 7.0, ..Place::new(0, 2.0, false) };
+        let target_m = |edges_m: [f64; 2]| {
+            let sides = edges_m.map(|offset_m| Side { offset_m, bound: Bound::Edge, is_obstacle: false });
+            place.target_m(&Gate { station: 0, sides }, 0.0).unwrap()
+        };
+        assert_eq!([[-1.0, 5.0], [-3.0, 4.0], [-4.0, 5.0], [-2.0, 8.0]].map(target_m), [1.0, -1.0, 0.0, 0.0]);
     }
 }
