@@ -25,6 +25,7 @@ const SLIVER_ROWS: usize = 3;
 const ARCH_ROWS: usize = 3;
 const ARCH_REACH: usize = 12;
 
+const IS_PLAIN: i32 = 1 << 25;
 const IS_FLAT: i32 = 1 << 26;
 const IS_DISCOUNTED: i32 = 1 << 27;
 const IS_OBSTACLE: i32 = 1 << 28;
@@ -57,7 +58,7 @@ pub(super) fn has_changed<S: Simd>(bounds: i32x16<S>, look: i32x16<S>) -> mask32
         | (field(bounds, 1) - field(look, 1)).max(field(look, 1) - field(bounds, 3)).simd_gt(hue)
 }
 
-/// Sixteen words: the look, the rise, and six flags.
+/// Sixteen words: the look, the rise, and seven flags.
 #[derive(Clone, Copy)]
 pub(super) struct Words<S: Simd>(pub i32x16<S>);
 
@@ -76,6 +77,12 @@ impl<S: Simd> Words<S> {
     #[inline(always)]
     pub fn is_obstacle(self) -> mask32x16<S> {
         (self.0 & IS_OBSTACLE).simd_gt(0)
+    }
+
+    /// Whether it is plainly road.
+    #[inline(always)]
+    pub fn is_plain(self) -> mask32x16<S> {
+        (self.0 & IS_PLAIN).simd_gt(0)
     }
 
     /// Whether it has been shown to lie flat amid the road, whatever the mask says.
@@ -174,6 +181,7 @@ pub(super) fn pack<S: Simd>(
             let flags = obstacles.lanes(simd, at).select(none + IS_OBSTACLE, none)
                 | discounted.lanes(simd, at).select(none + IS_DISCOUNTED, none)
                 | flat.lanes(simd, at).select(none + IS_FLAT, none)
+                | seen.plain_road.lanes(simd, at).select(none + IS_PLAIN, none)
                 | hidden.lanes(simd, at).select(none + IS_HIDDEN, none)
                 | amid_road.lanes(simd, at).select(none + IS_AMID_ROAD, none);
             (word | flags).store_slice(&mut words[at..at + LANES]);

@@ -8,7 +8,7 @@ use nalgebra::Matrix3;
 use super::Sighting;
 use super::cell_words::{CellWords, Words, has_changed};
 use super::projector::{Places, Projector, transform};
-use super::verdicts::Verdict;
+use super::verdicts::{PLAIN, Verdict};
 use crate::grid::cells::{COLUMNS, CellSet, ROWS, TEXT_ROWS};
 use crate::vector::{LANES, Lanes, splat};
 
@@ -143,6 +143,8 @@ impl Observation<'_> {
             let (words, look) = (Words(gather(simd, &self.words.words, cells)), i32x16::load_array(simd, block.look));
             let is_at_foot = is_seen & places.down.simd_gt(FOOT) & words.is_hidden() & evidence.simd_le(0.0);
             verdict = is_at_foot.select(verdicts(simd, Verdict::Hidden), verdict);
+            let road = verdicts(simd, Verdict::Road);
+            let road = words.is_plain().select(road | i32::from(PLAIN), road);
             let mut is_road = is_seen & (words.is_amid_road() | words.is_flat()) & !words.is_hidden();
             let needs_mask = is_seen & words.is_at_edge() & !is_road & !words.is_discounted();
             if needs_mask.any_true() {
@@ -153,7 +155,7 @@ impl Observation<'_> {
                 // Most blocks are all plain road, or all far from it.
                 more_road(before, elapsed_s).store_array(&mut block.evidence);
                 words.look().store_array(&mut block.look);
-                return verdicts(simd, Verdict::Road);
+                return road;
             } else if !is_road.any_true() && before.simd_eq(0.0).all_true() {
                 before.store_array(&mut block.evidence);
                 return (is_seen & !words.is_hidden()).select(verdicts(simd, Verdict::Behind), verdict);
@@ -164,8 +166,9 @@ impl Observation<'_> {
                 (has_changed(gather(simd, &self.words.bounds, looked_at), look), words.is_obstacle());
             is_seen &= is_road | !words.is_hidden();
 
-            // Beside something that is still seen, a mark may be only where that was thought to be.
-            let erosion = words.is_amid_road().select(splat(simd, EROSION_RATE), splat(simd, GONE_RATE)) * elapsed_s;
+            // Plain road undoes a mark as fast as it was made. Beside what is still seen, a mark may only be misplaced.
+            let amid_road = words.is_plain().select(splat(simd, OBSTACLE_RATE), splat(simd, EROSION_RATE));
+            let erosion = words.is_amid_road().select(amid_road, splat(simd, GONE_RATE)) * elapsed_s;
             let is_held = is_road & !(has_changed | words.is_flat()) & before.simd_lt(-erosion);
             let of_road = words.is_flat().select(splat(simd, MOST_ROAD_S), more_road(before, elapsed_s));
             let of_road = is_held.select(before + erosion, of_road);
@@ -187,7 +190,7 @@ impl Observation<'_> {
 
             let of_mark = is_obstacle.select(verdicts(simd, Verdict::Obstacle), verdicts(simd, Verdict::Edge));
             let of_rest = is_marked.select(of_mark, verdicts(simd, Verdict::Behind));
-            verdict = is_seen.select((is_road | is_excused).select(verdicts(simd, Verdict::Road), of_rest), verdict);
+            verdict = is_seen.select((is_road | is_excused).select(road, of_rest), verdict);
             is_judged = is_seen & !is_held & !(was_marked & !is_road & !is_marked);
             let is_mistaken = is_held & words.is_amid_road();
             if is_mistaken.any_true() {

@@ -39,6 +39,8 @@ pub(crate) struct Sighting<'a> {
     pub road: &'a CellSet,
     /// The part of it that only just passes.
     pub doubtful_road: CellSet,
+    /// The part that is plainly road. A pavement that passes for road seldom is.
+    pub plain_road: CellSet,
     pub obstacles: &'a CellSet,
     pub own_vehicle: &'a CellSet,
     /// Log luma on the grid, and at twice its resolution.

@@ -23,6 +23,7 @@ struct Standing {
     odometry: Odometry,
     own_vehicle: CellSet,
     doubtful_road: CellSet,
+    plain_road: CellSet,
     rows: std::ops::Range<usize>,
     /// How many rows below the band the mask leaves out with it.
     rim_rows: usize,
@@ -43,8 +44,13 @@ const THING: Band = Band { colour: DARK, is_road: false, is_obstacle: true };
 
 impl Standing {
     fn new() -> Self {
-        let settings =
-            Settings::parse("calibration.field_of_view_deg = 70\nmount = { height_m = 1.5, pitch_deg = 5 }").unwrap();
+        Self::with("")
+    }
+
+    fn with(settings: &str) -> Self {
+        let text =
+            format!("calibration.field_of_view_deg = 70\nmount = {{ height_m = 1.5, pitch_deg = 5 }}\n{settings}");
+        let settings = Settings::parse(&text).unwrap();
         let (mut picture, mut labels) = (FrameBuffer::default(), GreyImage::default());
         Scene { bend_m: 0.0, swerve_at_m: None, things: Vec::new(), ..Scene::demo() }.render(
             0.0,
@@ -61,6 +67,7 @@ impl Standing {
             rim_rows: 0,
             own_vehicle: CellSet::EMPTY,
             doubtful_road: CellSet::EMPTY,
+            plain_road: CellSet::EMPTY,
             odometry: Odometry { speed_mps: Some(0.0), yaw_rate_dps: Some(0.0) },
         }
     }
@@ -91,6 +98,7 @@ impl Standing {
                 mask,
                 road: &road,
                 doubtful_road: self.doubtful_road,
+                plain_road: self.plain_road,
                 obstacles: &obstacles,
                 own_vehicle: &self.own_vehicle,
                 luma: &features.luma,
@@ -178,6 +186,23 @@ fn a_thing_that_is_mistaken_for_road_stays_until_its_place_changes() {
     assert!(standing.model.in_the_way().contains(64, BAND.start.midpoint(BAND.end) / 3));
     assert_eq!(standing.see(CLEAR, 1).limited_by, LimitedBy::Growth);
     assert!(standing.see(CLEAR, 19).range_m > 30.0 && standing.model.in_the_way() == CellSet::EMPTY);
+}
+
+#[test]
+fn plain_road_frees_a_place_in_the_time_that_a_thing_was_seen_there() {
+    let mut standing = Standing { plain_road: !CellSet::EMPTY, ..Standing::new() };
+    standing.see(THING, 20);
+    let [held, freed] = [18, 14].map(|frames| standing.see(Band { colour: DARK, ..CLEAR }, frames).range_m);
+    assert!(held < 6.8 && freed > 30.0, "{held}, {freed}");
+}
+
+#[test]
+fn the_path_keeps_its_place_by_the_plain_road_s_edge() {
+    let left_m = |plain_road| {
+        let mut standing = Standing { plain_road, ..Standing::with("vehicle.keep = 'right'") };
+        standing.see_shape([-20.0, -2.0], [[2.0, 0.0], [60.0, 0.0]], false).path.unwrap().points_m[12].y
+    };
+    assert!(left_m(CellSet::rectangle(0..64, 0..80)) > left_m(!CellSet::EMPTY) + 1.0);
 }
 
 #[test]

@@ -24,6 +24,9 @@ pub(super) enum Verdict {
     Remembered,
 }
 
+/// A bit that is set beside [`Verdict::Road`] where that is plain.
+pub(super) const PLAIN: u8 = 16;
+
 impl From<u8> for Verdict {
     #[inline(always)]
     fn from(byte: u8) -> Self {
@@ -64,6 +67,12 @@ impl Verdicts {
     /// At sixteen points that are so many metres from the camera's foot, each as `u8`.
     #[inline(always)]
     pub fn bytes_at<S: Simd>(&self, ahead: Lanes<S>, left: Lanes<S>) -> [u8; LANES] {
+        (u8x16::load_array(ahead.token(), self.flagged_bytes_at(ahead, left)) & !PLAIN).into()
+    }
+
+    /// The same with the bit of [`PLAIN`].
+    #[inline(always)]
+    pub fn flagged_bytes_at<S: Simd>(&self, ahead: Lanes<S>, left: Lanes<S>) -> [u8; LANES] {
         let mut place = [ahead; 2];
         for (axis, place) in place.iter_mut().enumerate() {
             let cells = ahead.mul_add(

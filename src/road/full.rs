@@ -19,8 +19,9 @@ use crate::vector::{Floats, zeros};
 /// On a first look, the trusted region has given the road's colour if at least this share of it turns out to be road.
 const CLEAN_SHARE: f32 = 0.8;
 
-/// Road is doubtful up to this logit.
+/// Road is doubtful up to the first logit, and plain from the second.
 const SURE_LOGIT: f32 = 1.5;
+const PLAIN_LOGIT: f32 = 3.0;
 /// Road that is cut off from the rest gets this logit.
 const ISLAND_LOGIT: f32 = -2.0;
 
@@ -94,6 +95,11 @@ impl Full {
     /// The cells that pass for road, but only just.
     pub fn doubtful_road(&self) -> CellSet {
         self.doubtful_road
+    }
+
+    /// The cells that are plainly road.
+    pub fn plain_road<S: Simd>(&self, simd: S) -> CellSet {
+        CellSet::above(simd, &self.logits, PLAIN_LOGIT)
     }
 
     pub fn forget_road(&mut self) {

@@ -137,18 +137,19 @@ impl Fit<'_> {
                     Bound::Edge => EDGE_GAP,
                     Bound::Thing => THING_GAP,
                 };
-                let comfortable_m = least_m + inwards * gap * width_m * self.body.eased(along_m);
+                let comfortable_m =
+                    least_m + side.plain_m - side.offset_m + inwards * gap * width_m * self.body.eased(along_m);
                 for (bound_m, length) in [(least_m, MARGIN_SHARE), (comfortable_m, COMFORT_SHARE)] {
                     if inwards * (bound_m - offset_m) > 0.0 {
                         pull(bound_m, share * stiffness(length * mending_m));
                     }
                 }
                 if side.bound == Bound::Edge {
-                    let gap_m = side.offset_m - offset_m;
+                    let gap_m = side.plain_m - offset_m;
                     let by =
                         DIRECTION_WEIGHT * share * stiffness(mending_m) * belief(gap_m - *edge.3.get_or_insert(gap_m));
-                    pull(side.offset_m, by);
-                    (edge.0, edge.1, edge.2) = (edge.0 + by, edge.1 + by * side.offset_m, edge.2 + leverage * by);
+                    pull(side.plain_m, by);
+                    (edge.0, edge.1, edge.2) = (edge.0 + by, edge.1 + by * side.plain_m, edge.2 + leverage * by);
                 }
             }
             if weight > 0.0 {

@@ -27,7 +27,7 @@ const LEAD_S: f64 = 0.2;
 const LEAD_WIDTHS: f64 = 0.4;
 /// What it may change by in a second, for a vehicle that is a metre wide. One a quarter as wide is eight times as quick.
 const STEERING_RATE: f64 = 0.11;
-/// A path stops with this many camera heights of road still in view. With less, a field passes for one.
+/// At the road's end the limit stops with this many camera heights of it still in view. With less, a field passes for road.
 const END_IN_VIEW: f64 = 2.6;
 /// An obstacle within so many widths of the body may step into the way, and is passed at so many widths a second.
 const PASSING_GAP: f64 = 0.9;
@@ -134,20 +134,16 @@ impl Planner {
         let curve = Curve::new(&self.stations, &knots);
         let (clear_m, cause) =
             survey.clear_range(simd, verdicts, &Sweep::new(&self.body, &curve), now.foot_m, now.speed_mps.is_some());
-        let range_m = clear_m
-            - match cause {
-                LimitedBy::View => 0.0,
-                LimitedBy::Edge if route_end_m < self.body.front_m + clear_m + 2.0 * self.body.width_m => {
-                    (now.foot_m.x + now.blind_zone_m + self.end_in_view_m - self.body.front_m).max(self.body.margin_m)
-                }
-                _ => self.body.margin_m,
-            };
+        let range_m = clear_m - if cause == LimitedBy::View { 0.0 } else { self.body.margin_m };
+        let road_ends = cause == LimitedBy::Edge && route_end_m < self.body.front_m + clear_m + 2.0 * self.body.width_m;
+        let stand_off_m = now.foot_m.x + now.blind_zone_m + self.end_in_view_m - self.body.front_m;
+        let stopping_m = if road_ends { (clear_m - stand_off_m).min(range_m).max(0.0) } else { range_m };
         let planned = (range_m > 0.0).then(|| {
             let step_m = (self.body.front_m + range_m).max(range_m) / (Path::POINTS - 1) as f64;
             let points_m = std::array::from_fn(|point| curve.at(point as f64 * step_m).0);
             (
                 Path { points_m, range_m, steer_curvature_per_m: lead.dot(&knots) },
-                self.speed_limit_mps(&curve, range_m).min(passing_mps),
+                self.speed_limit_mps(&curve, stopping_m).min(passing_mps),
             )
         });
         self.last_limit_mps = planned.map_or(0.0, |(_, limit_mps)| limit_mps);

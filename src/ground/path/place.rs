@@ -35,10 +35,9 @@ impl Place {
     /// Where the path should cross a gate, if that shows the edge. A narrow road is driven in its middle.
     pub fn offset_m(&self, gate: &Gate) -> Option<f64> {
         let (own, other) = (gate.sides[self.side], gate.sides[1 - self.side]);
-        let width_m =
-            matches!(other.bound, Bound::Edge | Bound::Thing).then_some((own.offset_m - other.offset_m).abs());
+        let width_m = matches!(other.bound, Bound::Edge | Bound::Thing).then_some((own.plain_m - other.plain_m).abs());
         let gap_m = self.gap_m.min(width_m.map_or(f64::INFINITY, |width_m| width_m - self.room_m.min(width_m / 2.0)));
-        (own.bound == Bound::Edge && gap_m.is_finite()).then_some(own.offset_m + gap_m * [1.0, -1.0][self.side])
+        (own.bound == Bound::Edge && gap_m.is_finite()).then_some(own.plain_m + gap_m * [1.0, -1.0][self.side])
     }
 
     /// The same, but an edge that has moved away while the other has stayed does not draw the path after it.
@@ -46,7 +45,7 @@ impl Place {
     pub fn target_m(&self, gate: &Gate, now_m: f64) -> Option<f64> {
         let (offset_m, [right, left]) = (self.offset_m(gate)?, gate.sides);
         let widening_m =
-            if right.bound == left.bound { (left.offset_m - right.offset_m - self.road_width_m).max(0.0) } else { 0.0 };
+            if right.bound == left.bound { (left.plain_m - right.plain_m - self.road_width_m).max(0.0) } else { 0.0 };
         Some(match self.side {
             0 => now_m.clamp(offset_m, offset_m + widening_m),
             _ => now_m.clamp(offset_m - widening_m, offset_m),
@@ -96,7 +95,7 @@ impl PlaceKeeper {
         course_m: impl Fn(&Gate) -> f64,
     ) -> Option<Place> {
         let between_edges = gates.iter().filter(|gate| gate.sides.iter().all(|side| side.bound == Bound::Edge));
-        if let Some(width_m) = nearest(between_edges.map(|gate| gate.sides[1].offset_m - gate.sides[0].offset_m)) {
+        if let Some(width_m) = nearest(between_edges.map(|gate| gate.sides[1].plain_m - gate.sides[0].plain_m)) {
             self.road_width_m =
                 Some(self.road_width_m.map_or(width_m, |last_m| width_m.min(last_m + WIDENING * driven_m)));
         }
@@ -124,7 +123,7 @@ impl PlaceKeeper {
         if self.held.is_none() || self.astray_m > LEAVING_WIDTHS * body.width_m {
             let of_side = |side: usize| {
                 let edges = gates.iter().filter(|gate| gate.sides[side].bound == Bound::Edge);
-                let gaps_m = edges.map(|gate| (gate.sides[side].offset_m - course_m(gate)) * [-1.0, 1.0][side]);
+                let gaps_m = edges.map(|gate| (gate.sides[side].plain_m - course_m(gate)) * [-1.0, 1.0][side]);
                 let road_width_m = self.road_width_m.unwrap_or(f64::INFINITY);
                 Some(Place { road_width_m, ..Place::new(side, nearest(gaps_m)?, false) })
             };
@@ -144,7 +143,8 @@ mod tests {
     fn the_path_follows_its_edge_inwards_and_round_a_bend_but_not_where_the_road_only_widens() {
         let place = Place { road_width_m: 7.0, ..Place::new(0, 2.0, false) };
         let target_m = |edges_m: [f64; 2]| {
-            let sides = edges_m.map(|offset_m| Side { offset_m, bound: Bound::Edge, is_obstacle: false });
+            let sides =
+                edges_m.map(|offset_m| Side { offset_m, plain_m: offset_m, bound: Bound::Edge, is_obstacle: false });
             place.target_m(&Gate { station: 0, sides }, 0.0).unwrap()
         };
         assert_eq!([[-1.0, 5.0], [-3.0, 4.0], [-4.0, 5.0], [-2.0, 8.0]].map(target_m), [1.0, -1.0, 0.0, 0.0]);

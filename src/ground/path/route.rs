@@ -8,7 +8,7 @@ use nalgebra::Vector2;
 use super::body::Body;
 use super::curve::{Curve, STATIONS};
 use crate::geometry::Lean;
-use crate::ground::verdicts::{Verdict, Verdicts};
+use crate::ground::verdicts::{PLAIN, Verdict, Verdicts};
 use crate::vector::{LANES, Lanes, load, splat, store};
 
 /// The lines of the lattice, from right to left. A row of them is one word.
@@ -23,6 +23,8 @@ const OFFSET_COST: f32 = 0.04;
 const SHIFT_COST: f32 = 0.15;
 /// What each station gains for each width towards the side that the caller leans to.
 const LEAN_GAIN: f32 = 0.12;
+/// With less plain road than this across a gate, all of its road counts alike.
+const LEAST_PLAIN_WIDTHS: f64 = 1.0;
 const UNREACHED: f32 = -1e9;
 
 /// One side of the free ground at a station.
@@ -30,6 +32,8 @@ const UNREACHED: f32 = -1e9;
 pub(super) struct Side {
     /// Left of the last path.
     pub offset_m: f64,
+    /// The same, less any doubtful road along an edge. The path keeps its place by this.
+    pub plain_m: f64,
     pub bound: Bound,
     /// Whether a person, a vehicle or a thing stands right there.
     pub is_obstacle: bool,
@@ -62,6 +66,7 @@ struct Row {
     hidden: u64,
     remembered_road: u64,
     road: u64,
+    plain: u64,
     edge: u64,
     obstacle: u64,
 }
@@ -135,6 +140,9 @@ pub(super) fn find_gates<S: Simd>(
             line - (closed << (LINES as i32 - 1 - line)).leading_zeros() as i32,
             line + (closed >> line).trailing_zeros() as i32,
         ];
+        let plain = row.plain & u64::MAX.unbounded_shl((ends[0] + 1) as u32) & !u64::MAX.unbounded_shl(ends[1] as u32);
+        let plain_ends = [plain.trailing_zeros() as i32 - 1, LINES as i32 - plain.leading_zeros() as i32];
+        let has_plain = f64::from(plain.count_ones()) * line_m > LEAST_PLAIN_WIDTHS * body.width_m;
         let sides = [0, 1].map(|side| {
             let bit = u32::try_from(ends[side]).ok().and_then(|end| 1u64.checked_shl(end)).unwrap_or(0);
             let is_obstacle = row.obstacle & bit != 0;
@@ -145,7 +153,9 @@ pub(super) fn find_gates<S: Simd>(
                 () if row.edge & bit != 0 && !is_hidden[side] => Bound::Edge,
                 () => Bound::Thing,
             };
-            Side { offset_m: (f64::from(ends[side]) - MIDDLE as f64 + 0.5 - side as f64) * line_m, bound, is_obstacle }
+            let offset_m = |end: i32| (f64::from(end) - MIDDLE as f64 + 0.5 - side as f64) * line_m;
+            let plain_end = if bound == Bound::Edge && has_plain { plain_ends[side] } else { ends[side] };
+            Side { offset_m: offset_m(ends[side]), plain_m: offset_m(plain_end), bound, is_obstacle }
         });
         Gate { station, sides }
     };
@@ -166,12 +176,13 @@ fn look_across<S: Simd>(
     let mut row = Row::default();
     for at in (0..LINES).step_by(LANES) {
         let lines = Lanes::from_fn(simd, |lane| (at + lane) as f32 - MIDDLE as f32);
-        let across = verdicts.bytes_at(lines.mul_add(left.x, middle.x), lines.mul_add(left.y, middle.y));
+        let across = verdicts.flagged_bytes_at(lines.mul_add(left.x, middle.x), lines.mul_add(left.y, middle.y));
         let across = u8x16::load_array(simd, across);
         row.unknown |= across.simd_eq(Verdict::Unknown as u8).to_bitmask() << at;
         row.hidden |= across.simd_eq(Verdict::Hidden as u8).to_bitmask() << at;
         row.remembered_road |= across.simd_eq(Verdict::RememberedRoad as u8).to_bitmask() << at;
-        row.road |= across.simd_eq(Verdict::Road as u8).to_bitmask() << at;
+        row.plain |= (across & PLAIN).simd_gt(0).to_bitmask() << at;
+        row.road |= (across & !PLAIN).simd_eq(Verdict::Road as u8).to_bitmask() << at;
         row.edge |= (across.simd_eq(Verdict::Edge as u8) | across.simd_eq(Verdict::Behind as u8)).to_bitmask() << at;
         row.obstacle |= across.simd_eq(Verdict::Obstacle as u8).to_bitmask() << at;
     }
