@@ -18,8 +18,8 @@ count() {
 }
 
 for processor in cortex-a72 cortex-a76; do
-  # The difference leaves out the start and the first frames.
+  # The difference leaves out the start and the first frames, and spans five rounds of the network's turns.
   few=$(count $processor 2)
-  more=$(count $processor 4)
-  echo "$processor: $(((more - few) / 2)) instructions a frame"
+  more=$(count $processor 20)
+  echo "$processor: $(((more - few) / 18)) instructions a frame"
 done

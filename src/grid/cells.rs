@@ -32,6 +32,11 @@ impl CellSet {
         Self(std::array::from_fn(|row| if rows.contains(&row) { bits } else { 0 }))
     }
 
+    /// The one cell of this index.
+    pub(crate) fn of(cell: usize) -> Self {
+        Self::rectangle(cell % COLUMNS..cell % COLUMNS + 1, cell / COLUMNS..cell / COLUMNS + 1)
+    }
+
     /// The cells for which `holds(column, row)` is true.
     pub fn from_fn(mut holds: impl FnMut(usize, usize) -> bool) -> Self {
         Self(std::array::from_fn(|row| (0..COLUMNS).fold(0, |bits, x| bits | u128::from(holds(x, row)) << x)))

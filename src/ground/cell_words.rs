@@ -25,6 +25,7 @@ const SLIVER_ROWS: usize = 3;
 const ARCH_ROWS: usize = 3;
 const ARCH_REACH: usize = 12;
 
+const IS_BY_PLAIN: i32 = 1 << 24;
 const IS_PLAIN: i32 = 1 << 25;
 const IS_FLAT: i32 = 1 << 26;
 const IS_DISCOUNTED: i32 = 1 << 27;
@@ -58,7 +59,7 @@ pub(super) fn has_changed<S: Simd>(bounds: i32x16<S>, look: i32x16<S>) -> mask32
         | (field(bounds, 1) - field(look, 1)).max(field(look, 1) - field(bounds, 3)).simd_gt(hue)
 }
 
-/// Sixteen words: the look, the rise, and seven flags.
+/// Sixteen words: the look, the rise, and eight flags.
 #[derive(Clone, Copy)]
 pub(super) struct Words<S: Simd>(pub i32x16<S>);
 
@@ -83,6 +84,12 @@ impl<S: Simd> Words<S> {
     #[inline(always)]
     pub fn is_plain(self) -> mask32x16<S> {
         (self.0 & IS_PLAIN).simd_gt(0)
+    }
+
+    /// Whether it is that or next to it. Even a sharp edge has a rim of doubt.
+    #[inline(always)]
+    pub fn is_by_plain(self) -> mask32x16<S> {
+        (self.0 & IS_BY_PLAIN).simd_gt(0)
     }
 
     /// Whether it has been shown to lie flat amid the road, whatever the mask says.
@@ -159,6 +166,7 @@ pub(super) fn pack<S: Simd>(
     // The view begins beyond burnt-in text. If it began below that, it would also end there.
     let hidden = vehicle | ((vehicle.filled_down(ROWS - TEXT_ROWS) | slivers(&road)) & !obstacles);
     let discounted = arches | fringe | seen.own_vehicle.filled_down(ROWS - TEXT_ROWS);
+    let by_plain = seen.plain_road.dilated();
     let (words, amid_road) = (&mut words[..CELLS], (road | hidden).eroded().eroded());
 
     let mut runs = [splat(simd, ROWS as f32); COLUMNS / LANES];
@@ -182,6 +190,7 @@ pub(super) fn pack<S: Simd>(
                 | discounted.lanes(simd, at).select(none + IS_DISCOUNTED, none)
                 | flat.lanes(simd, at).select(none + IS_FLAT, none)
                 | seen.plain_road.lanes(simd, at).select(none + IS_PLAIN, none)
+                | by_plain.lanes(simd, at).select(none + IS_BY_PLAIN, none)
                 | hidden.lanes(simd, at).select(none + IS_HIDDEN, none)
                 | amid_road.lanes(simd, at).select(none + IS_AMID_ROAD, none);
             (word | flags).store_slice(&mut words[at..at + LANES]);

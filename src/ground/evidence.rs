@@ -144,14 +144,14 @@ impl Observation<'_> {
             let is_at_foot = is_seen & places.down.simd_gt(FOOT) & words.is_hidden() & evidence.simd_le(0.0);
             verdict = is_at_foot.select(verdicts(simd, Verdict::Hidden), verdict);
             let road = verdicts(simd, Verdict::Road);
-            let road = words.is_plain().select(road | i32::from(PLAIN), road);
+            let road = words.is_by_plain().select(road | i32::from(PLAIN), road);
             let mut is_road = is_seen & (words.is_amid_road() | words.is_flat()) & !words.is_hidden();
             let needs_mask = is_seen & words.is_at_edge() & !is_road & !words.is_discounted();
             if needs_mask.any_true() {
                 // Two samples to a cell, so that a post does not pass between them.
                 let aside = splat(simd, self.quarter_cell) / (range + self.height_m * self.height_m).sqrt();
                 is_road |= needs_mask & self.is_road(&places, aside) & self.is_road(&places, -aside);
-            } else if (is_road & !was_marked & !words.is_flat()).all_true() {
+            } else if is_road.all_true() && !was_marked.any_true() {
                 // Most blocks are all plain road, or all far from it.
                 more_road(before, elapsed_s).store_array(&mut block.evidence);
                 words.look().store_array(&mut block.look);
@@ -170,8 +170,7 @@ impl Observation<'_> {
             let amid_road = words.is_plain().select(splat(simd, OBSTACLE_RATE), splat(simd, EROSION_RATE));
             let erosion = words.is_amid_road().select(amid_road, splat(simd, GONE_RATE)) * elapsed_s;
             let is_held = is_road & !(has_changed | words.is_flat()) & before.simd_lt(-erosion);
-            let of_road = words.is_flat().select(splat(simd, MOST_ROAD_S), more_road(before, elapsed_s));
-            let of_road = is_held.select(before + erosion, of_road);
+            let of_road = is_held.select(before + erosion, more_road(before, elapsed_s));
             let is_excused = !is_road & !has_changed & before.simd_gt(elapsed_s);
             let is_marked = is_seen & !is_road & !is_excused & words.is_at_edge();
             // What passes over a place leaves its rim there last, which must not inherit all that was seen of it.

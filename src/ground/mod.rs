@@ -116,8 +116,7 @@ impl GroundModel {
         };
         ground.view = Some(View::new(self.camera, &mount));
         trace_span!("map").in_scope(|| {
-            let flat =
-                self.relief.flat_holes(simd, &(*seen.road & !self.in_the_way()), seen.fine_luma, &self.projector);
+            let flat = self.relief.flat_cells(simd, &(*seen.road & !self.in_the_way()), seen, &self.projector);
             self.map.update(simd, seen, &flat, &self.projector, &mount, &self.tracker);
         });
         trace_span!("survey").in_scope(|| self.survey(simd, seen, step.is_some(), ground));

@@ -1,4 +1,4 @@
-//! Tells paint, patches and shadows from things, by how each has grown as the vehicle came nearer.
+//! Tells a marking that lies alone on the road from a thing, by how it has grown as the vehicle came nearer.
 //!
 //! What stands keeps its shape. What lies flat grows twice as fast in height as in width.
 
@@ -7,6 +7,7 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use nalgebra::{Matrix2, Matrix3, Vector2};
 
+use super::Sighting;
 use super::projector::Projector;
 use crate::grid::cells::{COLUMNS, CellSet, FINE, ROWS};
 use crate::vector::{Floats, LANES, bilinear, load, splat, zeros};
@@ -14,19 +15,23 @@ use crate::vector::{Floats, LANES, bilinear, load, splat, zeros};
 /// So many earlier pictures are kept, at least this many camera heights apart.
 const PICTURES: usize = 10;
 const SPACING: f64 = 0.5;
-/// A hole is compared with the picture in which it was nearest to the first share of its width, and within the others.
+/// A marking is compared with the picture in which it had nearest the first share of its width, and within the others.
 const BEST_SCALE: f32 = 0.67;
 const SCALES: std::ops::Range<f32> = 0.5..0.82;
-/// Only the nearest holes are judged, and none that is larger than this many cells.
+/// Only the nearest holes are judged. A marking may reach so many cells beyond its hole, which with those has at most so many.
 const MOST_HOLES: usize = 3;
-const MOST_CELLS: usize = 300;
+const REACH_CELLS: usize = 6;
+const MOST_CELLS: usize = 1024;
+/// A marking's cells have at least the first share of its greatest contrast, and the road around it at most the second.
+const MARKING_SHARE: f32 = 0.4;
+const RIM_SHARE: f32 = 0.15;
 /// The most pixels that are compared.
 const SAMPLES: usize = 8 * LANES;
 /// The motion may have missed by this many pixels.
 const SEARCH_PX: i8 = 2;
-/// Lying flat must leave at most this share of a hole's contrast unexplained, and at most this share of what standing does.
-const MOST_MISFIT: f32 = 0.45;
-const MOST_OF_UPRIGHT: f32 = 0.5;
+/// Lying flat must leave at most this share of its contrast unexplained, and at most this share of what standing does.
+const MOST_MISFIT: f32 = 0.2;
+const MOST_OF_UPRIGHT: f32 = 0.4;
 /// Blur and noise leave about this much, which tells nothing.
 const LEAST_MISFIT: f32 = 0.02;
 /// What is fainter than this much log luma cannot be judged.
@@ -43,11 +48,11 @@ struct Earlier {
 pub(super) struct Relief {
     /// The newest first.
     earlier: [Earlier; PICTURES],
-    /// In camera heights, since the newest.
+    /// Forwards, in camera heights, since the newest.
     driven: f64,
 }
 
-/// The pixels of a hole and its rim, from its middle.
+/// The pixels of a marking and its rim, from its middle.
 struct Samples {
     places: [[f32; SAMPLES]; 2],
     /// Less their mean.
@@ -56,7 +61,7 @@ struct Samples {
     energy: f32,
 }
 
-/// Where a hole's pixels lay in an earlier picture.
+/// Where a marking's pixels lay in an earlier picture.
 #[derive(Clone, Copy)]
 struct Warp {
     middle: Vector2<f32>,
@@ -79,7 +84,7 @@ impl Relief {
             *from_present = from_present.zip(moved).map(|(from_last, (to_last, _))| from_last * to_last);
         }
         let Some((_, driven)) = moved else { return };
-        self.driven += driven;
+        self.driven = (self.driven + driven).max(0.0);
         if self.driven >= SPACING || self.earlier[0].from_present.is_none() {
             self.earlier.rotate_right(1);
             let (newest, top) = (&mut self.earlier[0], 2 * road.bounds().1.start);
@@ -88,19 +93,19 @@ impl Relief {
         }
     }
 
-    /// The holes in `road` that are shown to be flat. One that is cut off by the view's edge shows nothing.
-    pub fn flat_holes<S: Simd>(&self, simd: S, road: &CellSet, fine_luma: &[f32], projector: &Projector) -> CellSet {
+    /// What is shown to be flat of the holes in `road`. One that is cut off by the view's edge shows nothing.
+    pub fn flat_cells<S: Simd>(&self, simd: S, road: &CellSet, seen: &Sighting, projector: &Projector) -> CellSet {
         let rim = !CellSet::rectangle(2..COLUMNS - 2, 2..ROWS - 2);
         let outside = (!*road).connected_to(&rim);
         let (mut holes, mut flat) = (!(*road | outside), CellSet::EMPTY);
         for _ in 0..MOST_HOLES {
             let Some(nearest) = holes.indices().last() else { break };
-            let (x, y) = (nearest % COLUMNS, nearest / COLUMNS);
-            // With its rim, which shows where it ends.
-            let hole = holes.dilated().connected_to(&CellSet::rectangle(x..x + 1, y..y + 1));
+            let hole = holes.connected_to(&CellSet::of(nearest));
             holes = holes & !hole;
-            if hole.count() <= MOST_CELLS && self.is_flat(simd, &hole, fine_luma, projector) == Some(true) {
-                flat = flat | hole;
+            if let Some(marking) = marking(&hole, seen.luma)
+                && self.is_flat(simd, &marking, seen.fine_luma, projector) == Some(true)
+            {
+                flat = flat | marking;
             }
         }
         flat & !outside
@@ -108,15 +113,15 @@ impl Relief {
 
     /// `None` if no earlier picture can tell.
     #[simd]
-    fn is_flat<S: Simd>(&self, simd: S, hole: &CellSet, fine_luma: &[f32], projector: &Projector) -> Option<bool> {
-        let (columns, rows) = hole.bounds();
+    fn is_flat<S: Simd>(&self, simd: S, marking: &CellSet, fine_luma: &[f32], projector: &Projector) -> Option<bool> {
+        let (columns, rows) = marking.bounds();
         let middle = Vector2::new(columns.start + columns.end, rows.start + rows.end).cast::<f32>();
         let warps = self.earlier.iter().filter_map(|earlier| Some((earlier, earlier.warp(simd, middle, projector)?)));
         let off_best = |warp: &Warp| (warp.stretch.m11 - BEST_SCALE).abs();
         let (earlier, flat) = warps
             .filter(|(_, warp)| SCALES.contains(&warp.stretch.m11))
             .min_by(|a, b| off_best(&a.1).total_cmp(&off_best(&b.1)))?;
-        let samples = Samples::of(hole, middle, fine_luma)?;
+        let samples = Samples::of(marking, middle, fine_luma)?;
         let upright = Matrix2::identity() * flat.stretch.m11;
         let misfit = |upright_share: f32| {
             let stretch = flat.stretch * (1.0 - upright_share) + upright * upright_share;
@@ -128,11 +133,33 @@ impl Relief {
     }
 }
 
+/// The patch that gives a hole its contrast, with its rim, if it lies alone on the road.
+///
+/// Paint or a shadow would outweigh a fainter thing that was compared along with it, and so make that flat too.
+fn marking(hole: &CellSet, luma: &[f32]) -> Option<CellSet> {
+    let inner = (1..REACH_CELLS).fold(*hole, |cells, _| cells.dilated());
+    let near = Some(inner.dilated()).filter(|near| near.count() <= MOST_CELLS)?;
+    let mut levels: ArrayVec<f32, MOST_CELLS> = near.indices().map(|cell| luma[cell]).collect();
+    let middle = levels.len() / 2;
+    let road = *levels.select_nth_unstable_by(middle, f32::total_cmp).1;
+    let contrast = |cell: usize| luma[cell] - road;
+    let peak = hole.indices().max_by(|&a, &b| contrast(a).abs().total_cmp(&contrast(b).abs()))?;
+    let mut alike = CellSet::EMPTY;
+    for cell in near.indices().filter(|&cell| contrast(cell) / contrast(peak) > MARKING_SHARE) {
+        alike.insert(cell % COLUMNS, cell / COLUMNS);
+    }
+    let marking = alike.connected_to(&CellSet::of(peak));
+    let rim = marking.dilated().dilated() & !marking.dilated();
+    let is_alone = rim.indices().all(|cell| (contrast(cell) / contrast(peak)).abs() < RIM_SHARE);
+    (is_alone && marking & inner & CellSet::rectangle(2..COLUMNS - 2, 2..ROWS - 2) == marking)
+        .then(|| marking.dilated())
+}
+
 impl Samples {
-    /// `None` if the hole is too faint.
-    fn of(hole: &CellSet, middle: Vector2<f32>, fine_luma: &[f32]) -> Option<Self> {
+    /// `None` if it is too faint.
+    fn of(marking: &CellSet, middle: Vector2<f32>, fine_luma: &[f32]) -> Option<Self> {
         let mut samples = Self { places: [[0.0; SAMPLES]; 2], values: [0.0; SAMPLES], mean: 0.0, energy: 0.0 };
-        let cells: ArrayVec<_, MOST_CELLS> = hole.indices().collect();
+        let cells: ArrayVec<_, MOST_CELLS> = marking.indices().collect();
         for sample in 0..SAMPLES {
             let pixel = sample * 4 * cells.len() / SAMPLES;
             // Thinning must not always take the same corner of a cell.

@@ -38,6 +38,7 @@ pub(crate) struct Full {
     logits: Floats,
     obstacles: CellSet,
     doubtful_road: CellSet,
+    plain_road: CellSet,
 }
 
 impl Full {
@@ -55,6 +56,7 @@ impl Full {
             logits: zeros(CELLS),
             obstacles: CellSet::EMPTY,
             doubtful_road: CellSet::EMPTY,
+            plain_road: CellSet::EMPTY,
         }
     }
 
@@ -98,8 +100,8 @@ impl Full {
     }
 
     /// The cells that are plainly road.
-    pub fn plain_road<S: Simd>(&self, simd: S) -> CellSet {
-        CellSet::above(simd, &self.logits, PLAIN_LOGIT)
+    pub fn plain_road(&self) -> CellSet {
+        self.plain_road
     }
 
     pub fn forget_road(&mut self) {
@@ -114,7 +116,6 @@ impl Full {
 
     /// The frame before a blind one says nothing of the frame after.
     pub fn skip_frame(&mut self) {
-        self.classifier.forget_picture();
         self.smoothing.reset();
     }
 
@@ -167,7 +168,8 @@ impl Full {
         let marked = CellSet::above(simd, &self.logits, self.threshold_logit);
         self.obstacles = CellSet::above(simd, self.classifier.cues.plane(Cue::SeenObstacle), 0.0) & !marked;
         self.doubtful_road = marked & !CellSet::above(simd, &self.logits, SURE_LOGIT);
-        let islands = self.guard.islands(simd, &self.logits, &marked, &self.obstacles);
+        self.plain_road = CellSet::above(simd, &self.logits, PLAIN_LOGIT);
+        let islands = self.guard.islands(&marked, &self.plain_road, &self.obstacles);
         islands.fill(simd, &mut self.logits, ISLAND_LOGIT);
         refine(simd, &self.logits, features, estimate.logits_mut(FINE));
         marked & !islands

@@ -71,8 +71,8 @@ impl Method {
         if let Self::Full(full) = self { full.doubtful_road() } else { CellSet::EMPTY }
     }
 
-    pub fn plain_road<S: Simd>(&self, simd: S) -> CellSet {
-        if let Self::Full(full) = self { full.plain_road(simd) } else { !CellSet::EMPTY }
+    pub fn plain_road(&self) -> CellSet {
+        if let Self::Full(full) = self { full.plain_road() } else { CellSet::EMPTY }
     }
 
     pub fn obstacles(&self) -> &CellSet {

@@ -142,7 +142,7 @@ impl RoadModel {
             mask: &estimate.mask,
             road,
             doubtful_road: self.method.doubtful_road(),
-            plain_road: self.method.plain_road(simd),
+            plain_road: self.method.plain_road(),
             obstacles: self.method.obstacles(),
             own_vehicle: &estimate.own_vehicle,
             luma: &self.features.luma,

@@ -130,7 +130,7 @@ impl Default for ModelSettings {
             context: true,
             mixtures: true,
             threshold_probability: 0.59,
-            smoothing_s: 0.05,
+            smoothing_s: 0.08,
             stanley_distance_sigmas: 3.5,
             patch: Vec::new(),
             horizon_fraction: None,

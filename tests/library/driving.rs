@@ -159,6 +159,21 @@ fn a_low_thing_is_remembered_under_the_picture_s_edge() {
 }
 
 #[test]
+fn paint_beside_a_small_thing_does_not_make_it_flat() {
+    // A dash of the middle line runs from 57 to 60 m.
+    let scene = Scene { lane_m: 0.0, ..open_road(0.0) };
+    for (along_m, across_m, colour) in
+        [(59.5, 0.35, [235.0, 120.0, 40.0]), (58.0, -0.35, [200.0; 3]), (60.2, 0.0, [40.0; 3])]
+    {
+        let scene = with(&scene, Thing { width_m: 0.45, colour, ..bag(along_m, across_m) });
+        for (time_s, ground) in drive(pitched(), 2.0, |time_s| shot(&scene, along_m - 16.0 + 6.0 * time_s, time_s)) {
+            let (truth_m, range_m) = (f64::from(16.0 - 6.0 * time_s), ground.clearance.range_m);
+            assert!(truth_m > 10.0 || range_m < 1.1 * truth_m + 0.5, "{colour:?} at {truth_m:.1} m: {range_m}");
+        }
+    }
+}
+
+#[test]
 fn what_crosses_or_cuts_in_is_believed_at_once_and_frees_the_way_within_a_second() {
     let scene = open_road(0.0);
     let crossing = |time_s: f32| bag(14.0, LANE_M + 3.0 - 2.0 * time_s);

@@ -19,8 +19,6 @@ use own_vehicle::OwnVehicle;
 const LEAST_CLEAR_SHARE: f32 = 0.5;
 /// The network vouches for a cell, or rules it out, from this logit.
 const SURE_LOGIT: f32 = 1.5;
-/// Road that is surer than this needs nothing to lead to it.
-const ISLAND_SEED_LOGIT: f32 = 3.0;
 /// Not-road is learned from this many rows above the road's far end down. The sky is no rival of the road.
 const ROWS_BEYOND_ROAD: usize = 3;
 /// A patch that has risen above the vehicle has this many rows, and keeps this many from it, as the mask does.
@@ -108,9 +106,9 @@ impl Guard {
         self.found_vehicle.iter().for_each(|found| found.keep_out(simd, logits));
     }
 
-    /// The parts of `road` that neither the patch nor any sure road leads to. The road goes on behind an obstacle.
-    pub fn islands<S: Simd>(&self, simd: S, logits: &[f32], road: &CellSet, obstacles: &CellSet) -> CellSet {
-        let seeds = self.patch | CellSet::above(simd, logits, ISLAND_SEED_LOGIT);
+    /// The parts of `road` that neither the patch nor any `plain` road leads to. The road goes on behind an obstacle.
+    pub fn islands(&self, road: &CellSet, plain: &CellSet, obstacles: &CellSet) -> CellSet {
+        let seeds = self.patch | *plain;
         *road & !(*road | obstacles.dilated().dilated()).dilated().connected_to(&seeds)
     }
 
@@ -120,16 +118,14 @@ impl Guard {
         clear == 0 || (clear as f32) < LEAST_CLEAR_SHARE * self.patch.count() as f32
     }
 
-    /// Keeps the patch off the vehicle. Unless it is the user's own, it rises to lie along the vehicle's edge.
+    /// Keeps the patch off the vehicle. Unless it is the user's own, it rises over the vehicle, to lie along its edge.
     fn place_patch(&mut self) {
         let (usual, vehicle) = (self.usual_patch, *self.own_vehicle());
         let (columns, rows) = usual.bounds();
         self.patch = usual & !vehicle;
-        if self.is_patch_given || !vehicle.touches(columns.clone(), rows.start..ROWS.min(rows.end + RISEN_GAP_ROWS)) {
-            return;
-        }
-        self.patch = CellSet::EMPTY;
-        for x in columns {
+        let is_near_vehicle = |x: &usize| vehicle.touches(*x..x + 1, rows.start..ROWS.min(rows.end + RISEN_GAP_ROWS));
+        for x in columns.filter(|_| !self.is_patch_given).filter(is_near_vehicle) {
+            self.patch = self.patch & !CellSet::rectangle(x..x + 1, 0..ROWS);
             // From the patch's foot, climb to the first place with room for it.
             let has_room =
                 |end: &usize| (end - RISEN_ROWS..ROWS.min(end + RISEN_GAP_ROWS)).all(|y| !vehicle.contains(x, y));

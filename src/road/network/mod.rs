@@ -1,6 +1,6 @@
 //! A small convolutional network, described by data: its layers, its inputs and the ranges of its values.
 //!
-//! [`integer`] runs it on frames. [`float`] runs it for fitting, and to find those ranges.
+//! [`integer`] runs it on frames, by the [`rota`]. [`float`] runs it for fitting, and to find those ranges.
 
 pub(crate) mod architecture;
 pub(crate) mod convolution;

@@ -11,7 +11,7 @@ use crate::grid::cells::{COLUMNS, ROWS};
 use crate::vector::{LANES, load, splat};
 
 /// Each layer has its turn once in this time. Frames that come under two to a round are read whole.
-const ROUND_S: f64 = 0.15;
+const ROUND_S: f64 = 0.12;
 /// So many rows above the road are read in every frame.
 const MARGIN_ROWS: usize = 4;
 /// If the waiting rows' mean log luma jumps by this, they show something else, and are read at once.
