@@ -117,10 +117,11 @@ def test_a_late_subscriber_gets_every_topic_and_a_run_of_masks(join, start, qos)
 
 @pytest.mark.parametrize("size, qos", [("640x480", "best_effort"), ("1280x720", "reliable")])
 def test_raw_images_come_in(join, start, size, qos):
-    peer, frame, stamps = join(), m.drive(size, 1)[0], itertools.count(m.START_NS, 10**8)
+    # One picture again and again would be a frozen camera's.
+    peer, frames, stamps = join(), itertools.cycle(m.drive(size, 5)), itertools.count(m.START_NS, 10**8)
     peer.tell("advertise", "rt/camera/image_raw", dds_type(m.IMAGE), qos)
     node = start("ros2:/camera/image_raw", "--ros2", *m.PATIENT)
-    until(lambda: peer.send("rt/camera/image_raw", m.image(frame, next(stamps))) or len(node.fresh()) >= 10)
+    until(lambda: peer.send("rt/camera/image_raw", m.image(next(frames), next(stamps))) or len(node.fresh()) >= 10)
     node.stop()
     assert node.fresh()[-1]["road_fraction"] > 0.1 and "damaged" not in node.log()
 
