@@ -141,8 +141,9 @@ impl Observation<'_> {
         if is_seen.any_true() {
             let cells = indices(&places, zero, COLUMNS, ROWS);
             let (words, look) = (Words(gather(simd, &self.words.words, cells)), i32x16::load_array(simd, block.look));
-            let is_at_foot = is_seen & places.down.simd_gt(FOOT) & words.is_hidden() & evidence.simd_le(0.0);
-            verdict = is_at_foot.select(verdicts(simd, Verdict::Hidden), verdict);
+            let hidden =
+                evidence.simd_gt(0.0).select(verdicts(simd, Verdict::HiddenRoad), verdicts(simd, Verdict::Hidden));
+            verdict = (is_seen & places.down.simd_gt(FOOT) & words.is_hidden()).select(hidden, verdict);
             let road = verdicts(simd, Verdict::Road);
             let road = words.is_by_plain().select(road | i32::from(PLAIN), road);
             let mut is_road = is_seen & (words.is_amid_road() | words.is_flat()) & !words.is_hidden();

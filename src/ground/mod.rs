@@ -137,10 +137,14 @@ impl GroundModel {
             self.reopening.close();
             return ground.clearance.stop(LimitedBy::View);
         }
-        let measured = self.survey.clear_range(simd, verdicts, &corridor, ground.foot_m.coords, knows_motion);
+        let foot_m = ground.foot_m.coords;
+        let measured = match self.survey.has_overrun(simd, verdicts, &corridor, foot_m, self.tracker.overrun_m) {
+            true => (0.0, LimitedBy::Memory),
+            false => self.survey.clear_range(simd, verdicts, &corridor, foot_m, knows_motion),
+        };
         let (range_m, limited_by) = self.reopening.limit(measured, knows_motion, height_m, seen.elapsed_s);
         let situation = Situation {
-            foot_m: ground.foot_m.coords,
+            foot_m,
             blind_zone_m: ground.rays[ground.rays.len() / 2].near_m.into(),
             speed_mps: ground.motion.speed_mps,
             driven_per_m: corridor.curvature_per_m,

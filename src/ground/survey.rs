@@ -53,7 +53,7 @@ const ALL_ROAD: [u8; LANES] = [Verdict::Road as u8; LANES];
 fn cell_of(verdict: Verdict) -> Cell {
     match verdict {
         Verdict::Unknown | Verdict::Hidden | Verdict::Behind => Cell::Unknown,
-        Verdict::Road | Verdict::RememberedRoad => Cell::Drivable,
+        Verdict::Road | Verdict::HiddenRoad | Verdict::RememberedRoad => Cell::Drivable,
         Verdict::Edge | Verdict::Obstacle | Verdict::RememberedEdge | Verdict::Remembered => Cell::NotDrivable,
     }
 }
@@ -113,7 +113,9 @@ impl Survey {
                 }
                 for (&range_m, verdict) in ranges.iter().zip(bytes.into_iter().map(Verdict::from)) {
                     match (verdict, ray.reach) {
-                        (Verdict::Hidden, _) => *ray = Ray { bearing_rad: ray.bearing_rad, ..Ray::default() },
+                        (Verdict::Hidden | Verdict::HiddenRoad, _) => {
+                            *ray = Ray { bearing_rad: ray.bearing_rad, ..Ray::default() }
+                        }
                         (Verdict::Road, Reach::EndOfView) => ray.range_m = range_m,
                         (Verdict::Road, _) => {
                             (ray.near_m, ray.range_m, ray.reach) = (range_m, range_m, Reach::EndOfView)
@@ -134,6 +136,25 @@ impl Survey {
                 }
             }
         }
+    }
+
+    /// Whether a thing is remembered under the vehicle's middle, within `overrun_m` of its front.
+    /// It was then not passed: the map has run ahead. `foot_m` is the camera's.
+    #[simd]
+    pub fn has_overrun<S: Simd>(
+        &self,
+        simd: S,
+        verdicts: &Verdicts,
+        corridor: &Corridor,
+        foot_m: Vector2<f64>,
+        overrun_m: f64,
+    ) -> bool {
+        let (step_m, spacing_m) = (self.extent.cell_m / 2.0, 0.75 * corridor.width_m / LANES as f64);
+        let left = Lanes::from_fn(simd, |lane| ((lane as f64 - 7.5) * spacing_m - foot_m.y) as f32);
+        (1..=(overrun_m / step_m) as u32).any(|step| {
+            let ahead = Lanes::splat(simd, (corridor.front_m - foot_m.x - f64::from(step) * step_m) as f32);
+            verdicts.bytes_at(ahead, left).contains(&(Verdict::Remembered as u8))
+        })
     }
 
     /// How far `strip` is clear from the vehicle's front, and why no further. `foot_m` is the camera's.
@@ -186,7 +207,9 @@ impl Survey {
                         (Verdict::Unknown | Verdict::RememberedRoad, Some(from_m)) if along_m < from_m + ragged_m => {}
                         (Verdict::RememberedRoad, Some(from_m))
                             if along_m < from_m + SLIVER_SHARE * (from_m - foot_m.x) => {}
-                        (Verdict::Hidden, _) => lines_in_view -= usize::from(from_m.take().is_some()),
+                        (Verdict::Hidden | Verdict::HiddenRoad, _) => {
+                            lines_in_view -= usize::from(from_m.take().is_some())
+                        }
                         (Verdict::Road, None) => (*from_m, lines_in_view) = (Some(along_m), lines_in_view + 1),
                         (Verdict::Remembered | Verdict::RememberedEdge, None) if !knows_motion => {
                             return (0.0, LimitedBy::Memory);

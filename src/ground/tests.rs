@@ -4,6 +4,7 @@ use fearless_simd::{Level, dispatch};
 
 use super::*;
 use crate::frame::{FrameBuffer, PixelFormat, Size};
+use crate::grid::cells::{ROWS, TEXT_ROWS};
 use crate::grid::features::Features;
 use crate::grid::reduce::Reduced;
 use crate::label::ROAD;
@@ -281,6 +282,17 @@ fn nor_does_text_that_the_corridor_s_side_runs_into() {
         let mut standing = Standing { own_vehicle: CellSet::rectangle(left..left + 15, 72..75), ..Standing::new() };
         let clearance = standing.see(CLEAR, 1);
         assert!(clearance.range_m > 30.0, "{left}: {clearance:?}");
+    }
+}
+
+#[test]
+fn nor_does_text_that_appears_over_known_road() {
+    for left in (10..60).step_by(5) {
+        let mut standing = Standing::new();
+        standing.see(CLEAR, 10);
+        standing.own_vehicle = CellSet::rectangle(left..left + 25, ROWS - TEXT_ROWS..75);
+        let clearance = standing.see(CLEAR, 1);
+        assert!(clearance.range_m > 30.0 && clearance.speed_limit_mps > 10.0, "{left}: {clearance:?}");
     }
 }
 

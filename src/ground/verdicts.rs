@@ -11,6 +11,8 @@ pub(super) enum Verdict {
     Unknown,
     /// Unknown too, but at the picture's foot, behind text or the vehicle. The view begins again beyond it.
     Hidden,
+    /// The same, but it was road when it was last seen.
+    HiddenRoad,
     /// It was road when it left the view.
     RememberedRoad,
     Road,
@@ -31,7 +33,8 @@ impl From<u8> for Verdict {
     #[inline(always)]
     fn from(byte: u8) -> Self {
         use Verdict::*;
-        let all = [Unknown, Hidden, RememberedRoad, Road, Behind, Edge, Obstacle, RememberedEdge, Remembered];
+        let all =
+            [Unknown, Hidden, HiddenRoad, RememberedRoad, Road, Behind, Edge, Obstacle, RememberedEdge, Remembered];
         all[usize::from(byte).min(all.len() - 1)]
     }
 }

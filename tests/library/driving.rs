@@ -1,5 +1,7 @@
 //! Own motion and the map, on rendered drives.
 
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
 use roadseg::frame::Size;
 use roadseg::geometry::{Ground, LimitedBy};
 use roadseg::scene::{Scene, Shape, Thing};
@@ -61,6 +63,46 @@ fn the_speed_is_found_forwards_in_reverse_and_standing() {
                 "{speed_mps} m/s at {time_s} s: {:?}",
                 ground.motion
             );
+        }
+    }
+}
+
+/// Smooth ground with no lines, through a noisy camera at 30 Hz. `driven_m` gives the place at a time.
+fn drive_on_bare_road(things: &[Thing], grain: f32, seconds: f32, driven_m: impl Fn(f32) -> f32) -> Vec<(f32, Ground)> {
+    let (mut scene, mut model) = (Scene { shade: 0.0, change: None, ..open_road(0.0) }, pitched());
+    (scene.road.grain, scene.verge.grain) = (grain * scene.road.grain, grain * scene.verge.grain);
+    scene.road.painted = false;
+    scene.things.extend(things);
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
+    let see = |time_s: f32| {
+        let shot = Shot::of(&scene, driven_m(time_s), time_s.into(), Size::fixed(320, 180)).retouched(|pixel, _, _| {
+            let noise = random.random_range(-7..=7);
+            pixel.map(|level| level.saturating_add_signed(noise))
+        });
+        (time_s, shot.through(&mut model).ground.unwrap())
+    };
+    (0..(30.0 * seconds) as u16).map(|frame| f32::from(frame) / 30.0).map(see).collect()
+}
+
+#[test]
+fn road_that_is_too_bare_for_two_frames_gives_its_speed_over_many_and_road_with_no_grain_gives_none() {
+    let frames = drive_on_bare_road(&[], 0.3, 2.5, |time_s| 22.0 * time_s);
+    let miss = |(_, ground): &(f32, Ground)| (ground.motion.speed_mps.expect("it is known") / 22.0 - 1.0).abs();
+    let mut misses: Vec<_> = frames[45..].iter().map(miss).collect();
+    misses.sort_by(f64::total_cmp);
+    assert!(misses[15] < 0.1 && misses[29] < 0.2, "{misses:.2?}");
+    let frames = drive_on_bare_road(&[], 0.0, 2.0, |time_s| 10.0 * time_s);
+    assert!(frames.iter().all(|(_, ground)| ground.motion.speed_mps.is_none()));
+}
+
+#[test]
+fn a_speed_that_lags_on_bare_road_does_not_carry_the_map_past_what_the_vehicle_stops_for() {
+    // From 10 m/s at 4 m/s², to a stand 0.8 m before the thing.
+    let driven_m = |time_s: f32| 10.0 * time_s.min(4.0) - 2.0 * (time_s.clamp(1.5, 4.0) - 1.5).powi(2);
+    for grain in [0.3, 0.6, 1.0] {
+        for (time_s, Ground { clearance, .. }) in drive_on_bare_road(&[bag(28.3, LANE_M)], grain, 5.0, driven_m) {
+            let truth_m = f64::from(28.3 - driven_m(time_s));
+            assert!(truth_m > 10.0 || clearance.range_m < 1.1 * truth_m + 0.5, "{grain}, {truth_m} m: {clearance:?}");
         }
     }
 }

@@ -23,7 +23,7 @@ const BOUNCE: usize = 11;
 const ENTRIES: usize = 12;
 
 pub(super) type State = SVector<f64, ENTRIES>;
-type Square = SMatrix<f64, ENTRIES, ENTRIES>;
+pub(super) type Square = SMatrix<f64, ENTRIES, ENTRIES>;
 type Derivative = SMatrix<f64, 9, ENTRIES>;
 
 const DEGREE: f64 = std::f64::consts::PI / 180.0;
@@ -109,6 +109,13 @@ impl Filter {
         let gain = with_pitch / (with_pitch[PITCH] + deviation * deviation);
         self.state += gain * (pitch - self.state[PITCH]);
         self.covariance -= gain * with_pitch.transpose();
+    }
+
+    /// The state, but at this speed.
+    pub fn state_at(&self, speed_mps: f64) -> State {
+        let mut state = self.state;
+        state[SPEED] = speed_mps;
+        state
     }
 
     pub fn deviation(&self, entry: usize) -> f64 {

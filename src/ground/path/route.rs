@@ -179,8 +179,9 @@ fn look_across<S: Simd>(
         let across = verdicts.flagged_bytes_at(lines.mul_add(left.x, middle.x), lines.mul_add(left.y, middle.y));
         let across = u8x16::load_array(simd, across);
         row.unknown |= across.simd_eq(Verdict::Unknown as u8).to_bitmask() << at;
-        row.hidden |= across.simd_eq(Verdict::Hidden as u8).to_bitmask() << at;
-        row.remembered_road |= across.simd_eq(Verdict::RememberedRoad as u8).to_bitmask() << at;
+        let hidden_road = across.simd_eq(Verdict::HiddenRoad as u8);
+        row.hidden |= (across.simd_eq(Verdict::Hidden as u8) | hidden_road).to_bitmask() << at;
+        row.remembered_road |= (across.simd_eq(Verdict::RememberedRoad as u8) | hidden_road).to_bitmask() << at;
         row.plain |= (across & PLAIN).simd_gt(0).to_bitmask() << at;
         row.road |= (across & !PLAIN).simd_eq(Verdict::Road as u8).to_bitmask() << at;
         row.edge |= (across.simd_eq(Verdict::Edge as u8) | across.simd_eq(Verdict::Behind as u8)).to_bitmask() << at;
