@@ -108,7 +108,6 @@ impl MotionTracker {
         (self.has_last, self.followed_frames, self.overrun_m) = (false, 0, 0.0);
         (self.flow, self.horizon) = (Flow::Nowhere, HorizonFinder::new());
         self.activity.reset();
-        self.finder = SpeedFinder::new(self.given.height_m);
     }
 
     /// Takes the next frame. `ground` has the cells that lie on the road's plane, and is empty if it is blind.
@@ -129,12 +128,11 @@ impl MotionTracker {
             self.present.build(simd, fine_luma, ground.bounds().1.start as f32 / ROWS as f32 - 0.15);
         }
         self.since_followed_s += elapsed_s;
-        if self.has_last
-            && had_last
-            && elapsed_s <= LONGEST_GAP_S
-            && self.align(simd, ground, elapsed_s, projector).is_some()
-            && self.is_speed_sure()
-        {
+        let is_pair = self.has_last && had_last && elapsed_s <= LONGEST_GAP_S;
+        if !is_pair || self.odometry.speed_mps.is_some() {
+            self.finder.reset();
+        }
+        if is_pair && self.align(simd, ground, elapsed_s, projector).is_some() && self.is_speed_sure() {
             (self.followed_frames, self.since_followed_s) = (self.followed_frames.saturating_add(1), 0.0);
             self.has_pitch |=
                 self.followed_frames > 2 * PROOF_FRAMES && self.filter.deviation(PITCH) < FOUND_PITCH_DEG.to_radians();
@@ -198,7 +196,10 @@ impl MotionTracker {
                 projector,
             );
         }
-        Some(()).filter(|()| self.points[GRID_LEVEL].count >= LEAST_POINTS)?;
+        if self.points[GRID_LEVEL].count < LEAST_POINTS {
+            self.finder.reset();
+            return None;
+        }
         let mut pair = Pair::new(simd, &mut self.points, &self.last, &self.filter, projector)?;
         let (flow, followed_frames) = (self.flow, self.followed_frames);
         let now =

@@ -49,6 +49,12 @@ impl SpeedFinder {
         Self { profile: SpeedProfile::new(height_m), was_plain: false, last_rival: 0 }
     }
 
+    /// For a frame that it is not shown: what it knew of the ones before says nothing of the next.
+    pub fn reset(&mut self) {
+        self.profile.reset();
+        self.was_plain = false;
+    }
+
     pub fn find<S: Simd>(&mut self, pair: &mut Pair<S>, now: &Circumstances) -> Result<Fit, Miss> {
         let of_late = self.speed_of_late(pair, now);
         let own = match (now.followed_frames, of_late) {
