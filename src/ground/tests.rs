@@ -292,7 +292,7 @@ fn nor_does_text_that_appears_over_known_road() {
         standing.see(CLEAR, 10);
         standing.own_vehicle = CellSet::rectangle(left..left + 25, ROWS - TEXT_ROWS..75);
         let clearance = standing.see(CLEAR, 1);
-        assert!(clearance.range_m > 30.0 && clearance.speed_limit_mps > 10.0, "{left}: {clearance:?}");
+        assert!(clearance.range_m > 30.0 && clearance.speed_limit_mps == 10.0, "{left}: {clearance:?}");
     }
 }
 
