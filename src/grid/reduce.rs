@@ -34,19 +34,21 @@ impl Plan {
     fn new(layout @ (format, size, pixel_step, transpose): Layout, first_plane: Size) -> Self {
         // Planar 4:2:2 goes the way of packed, so that a recording of YUYV replays to the very same masks.
         let target = |plane| if plane == 0 || format == PixelFormat::Yuv422 { first_plane } else { GRID };
+        // Only brightness is wanted finer than the grid.
+        let sizes: Vec<_> = (0..format.channels(size).count())
+            .map(|channel| if channel == 0 || format.is_rgb() { first_plane } else { GRID })
+            .collect();
         let stored = Orientation { transpose, ..Orientation::UPRIGHT };
         let resampler = |(plane, shape): (usize, PlaneShape)| {
-            let channels = format.channels(size).filter(|channel| channel.plane == plane);
-            let channels = channels.map(|channel| Channel { step: pixel_step.unwrap_or(channel.step), ..channel });
+            let channels = format.channels(size).zip(&sizes).filter(|(channel, _)| channel.plane == plane);
+            let channels = channels.map(|(channel, &wanted)| {
+                (Channel { step: pixel_step.unwrap_or(channel.step), ..channel }, wanted != target(plane))
+            });
             let row_bytes =
                 pixel_step.map_or(shape.row_bytes, |step| step * (size.width() - 1) + shape.row_bytes / size.width());
             Resampler::new(PlaneShape { row_bytes, ..shape }, channels, stored.turn(target(plane)))
         };
-        Self {
-            layout,
-            resamplers: format.plane_shapes(size).enumerate().map(resampler).collect(),
-            sizes: format.channels(size).map(|channel| target(channel.plane)).collect(),
-        }
+        Self { layout, resamplers: format.plane_shapes(size).enumerate().map(resampler).collect(), sizes }
     }
 }
 
@@ -173,7 +175,12 @@ mod tests {
             for format in PixelFormat::ALL {
                 let noise = |shape: crate::frame::PlaneShape| {
                     let stride = shape.row_bytes + padding;
-                    ((0..stride * shape.rows - padding).map(|_| random.random()).collect::<Vec<u8>>(), stride)
+                    let mut bytes: Vec<u8> = (0..stride * shape.rows - padding).map(|_| random.random()).collect();
+                    // Only some rows of a tall picture are read, so there each byte drifts slowly down its column.
+                    for at in (0..bytes.len()).rev().filter(|_| height > 4 * GRID.height()) {
+                        bytes[at] = bytes[at % stride] / 2 + (at / stride / 8) as u8;
+                    }
+                    (bytes, stride)
                 };
                 let storage: Vec<_> = format.plane_shapes(size).map(noise).collect();
                 let planes: Vec<_> = storage.iter().map(|(bytes, stride)| Plane { bytes, stride: *stride }).collect();
@@ -191,6 +198,32 @@ mod tests {
                     }
                 }
             }
+        }
+    }
+
+    /// The fine luma down one column of a grey picture whose rows have these levels.
+    fn fine_column(height: usize, level_of_row: impl FnMut(usize) -> u8) -> Vec<f32> {
+        let pixels: Vec<_> = (0..height).map(level_of_row).flat_map(|level| [level; 3 * 64]).collect();
+        let frame = Frame::packed(PixelFormat::Rgb, Size::fixed(64, height), &pixels, Stamp(0)).unwrap();
+        let mut reduced = Reduced::new(true);
+        dispatch!(fearless_simd::Level::new(), simd => reduced.sample(simd, &frame));
+        reduced.fine_luma.iter().step_by(FINE.width()).copied().collect()
+    }
+
+    #[test]
+    fn reading_some_rows_of_a_tall_picture_loses_no_field_and_no_thin_bar_and_adds_no_bias() {
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(2);
+        for height in [640, 720, 1080, 1081, 2160] {
+            let interlaced = fine_column(height, |y| [20, 220][y % 2]);
+            assert!(interlaced.iter().all(|luma| (luma - 120.0).abs() < 0.01), "{height}");
+            let thickness = height.div_ceil(2 * FINE.height());
+            for top in (0..30).chain(height - 30..=height - thickness) {
+                let bar = fine_column(height, |y| if (top..top + thickness).contains(&y) { 200 } else { 0 });
+                assert!(bar.iter().sum::<f32>() > 49.0, "{height}: a bar from row {top}");
+            }
+            let mean =
+                (0..20).flat_map(|_| fine_column(height, |_| random.random_range(100..104))).sum::<f32>() / 3200.0;
+            assert!((mean - 101.5).abs() < 0.1, "{height}: {mean}");
         }
     }
 

@@ -4,7 +4,8 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
 use crate::grid::cells::{CELLS, COLUMNS, CellSet, ROWS};
-use crate::vector::{Floats, LANES, load, splat, store, transpose, zeros};
+use crate::vector::transpose::transpose_square;
+use crate::vector::{Floats, LANES, load, splat, store, zeros};
 
 const UNREACHED: f32 = 400.0;
 
@@ -38,13 +39,7 @@ fn turn<S: Simd>(simd: S, plane: &[f32], turned: &mut [f32], width: usize) {
     let height = CELLS / width;
     for y in (0..height).step_by(LANES) {
         for x in (0..width).step_by(LANES) {
-            let mut block = [splat(simd, 0.0); LANES];
-            for (i, row) in block.iter_mut().enumerate() {
-                *row = load(simd, plane, (y + i) * width + x);
-            }
-            for (i, column) in transpose(block).iter().enumerate() {
-                store(*column, turned, (x + i) * height + y);
-            }
+            transpose_square(simd, &plane[y * width + x..], &mut turned[x * height + y..], [width, height]);
         }
     }
 }

@@ -7,7 +7,8 @@ use super::architecture::{Architecture, BLOCK_CELLS, OUTPUTS};
 use super::convolution::{Addend, TensorShape};
 use crate::grid::cells::COLUMNS;
 use crate::road::cues::Cues;
-use crate::vector::{Floats, LANES, load, splat, store, transpose};
+use crate::vector::transpose::transpose;
+use crate::vector::{Floats, LANES, load, splat, store};
 
 /// Every tensor of one run.
 pub(crate) struct FloatNetwork {

@@ -9,12 +9,14 @@ use fearless_simd_macros::simd;
 
 use super::architecture::{Architecture, BLOCK_CELLS};
 use super::convolution::{Addend, Convolution, TensorShape};
-use super::dot_product::{QUAD, QuadWeights, TOP_LEVEL, accumulate, has_neon_dot_product, has_wide_sums, widen};
 use super::float::unfold_outputs;
 use super::quantise::{Coding, Quantised, QuantisedLayer, quads_per_sum};
 use super::rota::Turn;
 use crate::grid::cells::COLUMNS;
 use crate::road::cues::Cues;
+use crate::vector::dot_product::{
+    QUAD, SignedQuads, TOP_LEVEL, accumulate, has_neon_dot_product, has_wide_sums, widen,
+};
 use crate::vector::{Floats, LANES, Lanes, load, splat, store, zeros};
 
 pub(crate) struct IntegerNetwork {
@@ -180,7 +182,7 @@ fn add_partial_sums<S: Simd, const QUADS: usize, const GROUPS: usize, const P: u
     sums: &mut [[i32x16<S>; P]; GROUPS],
     input: &[[u8; QUAD]],
     step: usize,
-    weights: [&[QuadWeights; QUADS]; GROUPS],
+    weights: [&[SignedQuads; QUADS]; GROUPS],
 ) {
     let simd = sums[0][0].token();
     let is_wide = has_wide_sums::<S, SDOT>(simd);

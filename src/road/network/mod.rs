@@ -4,7 +4,6 @@
 
 pub(crate) mod architecture;
 pub(crate) mod convolution;
-mod dot_product;
 pub(crate) mod float;
 pub(crate) mod integer;
 mod quantise;

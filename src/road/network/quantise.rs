@@ -2,8 +2,8 @@
 
 use super::architecture::{Architecture, Layer};
 use super::convolution::Convolution;
-use super::dot_product::{QUAD, QuadWeights, TOP_LEVEL};
 use crate::vector::LANES;
+use crate::vector::dot_product::{QUAD, SignedQuads, TOP_LEVEL};
 
 /// The level that stands for zero in a tensor that can be negative.
 const SIGNED_ZERO: u8 = 64;
@@ -26,7 +26,7 @@ pub(super) struct Coding {
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct QuantisedLayer {
     /// `[out / 16][ky][kx][in / 4]`
-    pub weights: Vec<QuadWeights>,
+    pub weights: Vec<SignedQuads>,
     pub scales: Vec<f32>,
     pub added_scales: Vec<f32>,
     pub biases: Vec<f32>,
@@ -89,7 +89,7 @@ fn of_convolution(
     input: &Coding,
     added: Option<&Coding>,
 ) -> QuantisedLayer {
-    let (fan_in, weights) = (convolution.fan_in(), vec![QuadWeights([0; _]); convolution.weights() / (LANES * QUAD)]);
+    let (fan_in, weights) = (convolution.fan_in(), vec![SignedQuads([0; _]); convolution.weights() / (LANES * QUAD)]);
     let added_scales = added.map_or(Vec::new(), |added| added.steps.clone());
     let mut layer = QuantisedLayer { weights, added_scales, ..Default::default() };
     for (channel, bias) in parameters[convolution.weights()..].iter().enumerate() {

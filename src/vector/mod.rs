@@ -1,5 +1,8 @@
 //! The vector type that every kernel uses, and the functions that fearless_simd lacks.
 
+pub(crate) mod dot_product;
+pub(crate) mod transpose;
+
 use aligned_vec::{AVec, avec};
 use fearless_simd::{Level, f32x16, i32x16, prelude::*};
 
@@ -130,22 +133,6 @@ pub(crate) fn bilinear<S: Simd>(plane: &[f32], width: usize, x: Lanes<S>, y: Lan
         *row = (second - first).mul_add(x - left, first);
     }
     (rows[1] - rows[0]).mul_add(y - top, rows[0])
-}
-
-/// Swaps rows and columns of `N` vectors of `N` lanes.
-#[inline(always)]
-pub(crate) fn transpose<S: Simd, V: SimdBase<S>, const N: usize>(rows: [V; N]) -> [V; N] {
-    #[inline(always)]
-    fn riffle<S: Simd, V: SimdBase<S>, const N: usize>(rows: [V; N]) -> [V; N] {
-        let mut next = rows;
-        for i in 0..N / 2 {
-            (next[2 * i], next[2 * i + 1]) = rows[i].interleave(rows[i + N / 2]);
-        }
-        next
-    }
-    const { assert!(N == 8 || N == 16) };
-    let rows = riffle(riffle(riffle(rows)));
-    if N == 16 { riffle(rows) } else { rows }
 }
 
 #[cfg(test)]
