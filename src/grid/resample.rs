@@ -8,7 +8,7 @@ use fearless_simd::{i8x64, i32x16, prelude::*, u8x64, u16x32};
 use fearless_simd_macros::simd;
 
 use crate::frame::{Channel, Plane, PlaneShape, Size};
-use crate::vector::dot_product::{QUAD, SignedQuads, accumulate, has_wide_sums, widen};
+use crate::vector::dot_product::{PartialSums, QUAD, SignedQuads};
 use crate::vector::transpose::transpose_square;
 use crate::vector::{Floats, LANES, Lanes, Unfused, load, prefetch, store};
 
@@ -196,14 +196,14 @@ fn sample_rows<S: Simd>(simd: S, plane: Plane, rows: SampledRows, next: SampledR
 fn average_columns<S: Simd>(simd: S, columns: &[SignedQuads], channel: &ChannelPlan, result: &mut [f32]) {
     let width = result.len() / if channel.is_halved { LANES / 2 } else { LANES };
     let (per_column, [mut square, mut turned]) = (channel.taps.len() / width, [[0.0; LANES * LANES]; 2]);
+    let zero = i32x16::splat(simd, 0);
     for (block, taps) in channel.taps.chunks_exact(LANES * per_column).enumerate() {
         for (column, taps) in taps.chunks_exact(per_column).enumerate() {
-            let mut sum = i32x16::splat(simd, 0);
+            let mut sums = PartialSums::<S, false>::begin(zero);
             for tap in taps {
-                sum = accumulate::<S, false>(sum, tap.weights, &columns[tap.word as usize]);
+                sums.add(tap.weights, &columns[tap.word as usize]);
             }
-            let sum = if has_wide_sums::<S, false>(simd) { sum } else { widen(sum) };
-            let mean = sum.to_float::<Lanes<S>>().times_plus(channel.scale, f32::from(MIDDLE_LEVEL));
+            let mean = sums.end(zero).to_float::<Lanes<S>>().times_plus(channel.scale, f32::from(MIDDLE_LEVEL));
             store(mean, &mut square, column * LANES);
         }
         if channel.is_halved {

@@ -1,8 +1,8 @@
 //! Sixteen dot products of four bytes each, by the best instruction that the processor has for it.
 //!
 //! One quad meets sixteen. Its bytes are from 0 to 127, so it does not matter whether an instruction takes them as signed.
-//! An instruction set with no 32-bit dot product keeps two 16-bit sums in each lane, of the first two bytes and of the last
-//! two. The caller keeps those from overflowing, and so every instruction set gives the same sums.
+//! An instruction set with no 32-bit dot product sums in 16 bits: the first two bytes' products together, and the last two's.
+//! The caller keeps those from overflowing, and so every instruction set gives the same sums.
 
 use fearless_simd::{i8x64, i16x32, i32x16, prelude::*};
 
@@ -24,43 +24,64 @@ pub(crate) fn has_neon_dot_product() -> bool {
     false
 }
 
-/// Adds to a sum, which without [`has_wide_sums`] starts at zero and ends in [`widen`]. `SDOT` needs [`has_neon_dot_product`].
-#[inline(always)]
-pub(crate) fn accumulate<S: Simd, const SDOT: bool>(
-    partial: i32x16<S>,
-    quad: [u8; QUAD],
-    others: &SignedQuads,
-) -> i32x16<S> {
-    let (simd, quad) = (partial.token(), i32::from_le_bytes(quad));
-    #[cfg(target_arch = "x86_64")]
-    if let Some(avx512) = simd.level().as_avx512() {
-        return i32x16::load_array(simd, x86::with_vnni(avx512, partial.into(), quad, others));
-    } else if let Some(avx2) = simd.level().as_avx2() {
-        return i32x16::load_array(simd, x86::with_avx2(avx2, partial.into(), quad, others));
-    } else if let Some(sse) = simd.level().as_sse4_2() {
-        return i32x16::load_array(simd, x86::with_sse(sse, partial.into(), quad, others));
-    }
-    #[cfg(target_arch = "aarch64")]
-    if SDOT {
-        return i32x16::load_array(simd, with_sdot(partial.into(), quad, others));
-    }
-    let products =
-        i32x16::splat(simd, quad).bitcast::<i8x64<S>>().pairwise_dot_product(i8x64::load_array_ref(simd, &others.0));
-    (partial.bitcast::<i16x32<S>>() + products).bitcast()
-}
+/// A run of dot products on its way to being added to sixteen sums. `SDOT` needs [`has_neon_dot_product`].
+///
+/// The second half is used only where each byte's products are summed apart, which is NEON's quickest way without `sdot`.
+#[derive(Clone, Copy)]
+pub(crate) struct PartialSums<S: Simd, const SDOT: bool>([i32x16<S>; 2]);
 
-/// Whether [`accumulate`] keeps one 32-bit sum in each lane.
-#[inline(always)]
-pub(crate) fn has_wide_sums<S: Simd, const SDOT: bool>(_simd: S) -> bool {
-    #[cfg(target_arch = "x86_64")]
-    return _simd.level().as_avx512().is_some();
-    #[cfg(not(target_arch = "x86_64"))]
-    SDOT
-}
+impl<S: Simd, const SDOT: bool> PartialSums<S, SDOT> {
+    #[inline(always)]
+    pub fn begin(sums: i32x16<S>) -> Self {
+        let zero = i32x16::splat(sums.token(), 0);
+        Self([if Self::is_wide(sums.token()) { sums } else { zero }, zero])
+    }
 
-#[inline(always)]
-pub(crate) fn widen<S: Simd>(partial: i32x16<S>) -> i32x16<S> {
-    partial.bitcast::<i16x32<S>>().pairwise_widening_add()
+    #[inline(always)]
+    pub fn add(&mut self, quad: [u8; QUAD], others: &SignedQuads) {
+        let [first, second] = &mut self.0;
+        let (simd, quad) = (first.token(), i32::from_le_bytes(quad));
+        #[cfg(target_arch = "x86_64")]
+        if let Some(avx512) = simd.level().as_avx512() {
+            return *first = i32x16::load_array(simd, x86::with_vnni(avx512, (*first).into(), quad, others));
+        } else if let Some(avx2) = simd.level().as_avx2() {
+            return *first = i32x16::load_array(simd, x86::with_avx2(avx2, (*first).into(), quad, others));
+        } else if let Some(sse) = simd.level().as_sse4_2() {
+            return *first = i32x16::load_array(simd, x86::with_sse(sse, (*first).into(), quad, others));
+        }
+        #[cfg(target_arch = "aarch64")]
+        if SDOT {
+            return *first = i32x16::load_array(simd, with_sdot((*first).into(), quad, others));
+        }
+        let quads = i32x16::splat(simd, quad).bitcast::<i8x64<S>>();
+        let (low, high) = quads.widening_mul(i8x64::load_array_ref(simd, &others.0));
+        (*first, *second) =
+            ((first.bitcast::<i16x32<S>>() + low).bitcast(), (second.bitcast::<i16x32<S>>() + high).bitcast());
+    }
+
+    /// `sums` are those that it began with.
+    #[inline(always)]
+    pub fn end(self, sums: i32x16<S>) -> i32x16<S> {
+        let ([first, second], simd) = (self.0, sums.token());
+        if Self::is_wide(simd) {
+            return first;
+        }
+        #[cfg(target_arch = "x86_64")]
+        if simd.level().as_sse4_2().is_some() {
+            return sums + first.bitcast::<i16x32<S>>().pairwise_widening_add();
+        }
+        let (even, odd) = first.bitcast::<i16x32<S>>().deinterleave(second.bitcast::<i16x32<S>>());
+        sums + (even + odd).pairwise_widening_add()
+    }
+
+    /// Whether it keeps one 32-bit sum in each lane.
+    #[inline(always)]
+    fn is_wide(_simd: S) -> bool {
+        #[cfg(target_arch = "x86_64")]
+        return _simd.level().as_avx512().is_some();
+        #[cfg(not(target_arch = "x86_64"))]
+        SDOT
+    }
 }
 
 #[cfg(target_arch = "x86_64")]

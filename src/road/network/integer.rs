@@ -14,9 +14,7 @@ use super::quantise::{Coding, Quantised, QuantisedLayer, quads_per_sum};
 use super::rota::Turn;
 use crate::grid::cells::COLUMNS;
 use crate::road::cues::Cues;
-use crate::vector::dot_product::{
-    QUAD, SignedQuads, TOP_LEVEL, accumulate, has_neon_dot_product, has_wide_sums, widen,
-};
+use crate::vector::dot_product::{PartialSums, QUAD, SignedQuads, TOP_LEVEL, has_neon_dot_product};
 use crate::vector::{Floats, LANES, Lanes, load, splat, store, zeros};
 
 pub(crate) struct IntegerNetwork {
@@ -107,7 +105,7 @@ impl Job<'_> {
             _ if cfg!(target_arch = "aarch64") && self.has_sdot => {
                 convolve::<S, QUADS, 1, 4, true>(simd, self, rows, output)
             }
-            4 if cfg!(target_arch = "x86_64") => convolve::<S, QUADS, 1, 2, false>(simd, self, rows, output),
+            4 => convolve::<S, QUADS, 1, 2, false>(simd, self, rows, output),
             _ => convolve::<S, QUADS, 1, 4, false>(simd, self, rows, output),
         }
     }
@@ -184,9 +182,10 @@ fn add_partial_sums<S: Simd, const QUADS: usize, const GROUPS: usize, const P: u
     step: usize,
     weights: [&[SignedQuads; QUADS]; GROUPS],
 ) {
-    let simd = sums[0][0].token();
-    let is_wide = has_wide_sums::<S, SDOT>(simd);
-    let mut partials = if is_wide { *sums } else { [[i32x16::splat(simd, 0); P]; GROUPS] };
+    let mut partials = [[PartialSums::<S, SDOT>::begin(sums[0][0]); P]; GROUPS];
+    for (partial, sum) in partials.as_flattened_mut().iter_mut().zip(sums.as_flattened()) {
+        *partial = PartialSums::begin(*sum);
+    }
     let mut runs = [&[[0; QUAD]; QUADS]; P];
     for (pixel, run) in runs.iter_mut().enumerate() {
         *run = input[pixel * step..].first_chunk().expect("a whole run");
@@ -194,13 +193,12 @@ fn add_partial_sums<S: Simd, const QUADS: usize, const GROUPS: usize, const P: u
     for quad in 0..QUADS {
         for pixel in 0..P {
             for group in 0..GROUPS {
-                partials[group][pixel] =
-                    accumulate::<S, SDOT>(partials[group][pixel], runs[pixel][quad], &weights[group][quad]);
+                partials[group][pixel].add(runs[pixel][quad], &weights[group][quad]);
             }
         }
     }
     for (sum, partial) in sums.as_flattened_mut().iter_mut().zip(partials.as_flattened()) {
-        *sum = if is_wide { *partial } else { *sum + widen(*partial) };
+        *sum = partial.end(*sum);
     }
 }
 
