@@ -14,7 +14,7 @@ const LOOK_BITS: i32 = (1 << 14) - 1;
 const LEVELS_PER_UNIT: f32 = 32.0;
 const LEAST_LOOK: [f32; 2] = [1.7, -2.0];
 /// A place has changed if either is this far from all that is now around it.
-const CHANGE: [f32; 2] = [0.1, 0.15];
+pub(super) const CHANGE: [f32; 2] = [0.1, 0.15];
 /// What is not road is taken to lie on the ground for this share of the range beyond an edge. Further on it may stand up.
 const EDGE_DEPTH_SHARE: f32 = 0.1;
 /// The most that the road's end is drawn in by, and the camera heights from which it is.

@@ -242,6 +242,21 @@ fn a_hole_that_grows_as_paint_does_is_road_and_one_that_stands_or_lies_is_not() 
 }
 
 #[test]
+fn paint_that_was_shown_to_be_flat_stays_so_as_it_leaves_the_view_but_what_comes_onto_it_does_not() {
+    for is_covered in [false, true] {
+        let mut standing = Standing::new();
+        standing.odometry.speed_mps = Some(0.1 / PERIOD_S);
+        // The view begins 2.8 m ahead.
+        for ahead_m in (0..90).rev().map(|step| f64::from(step) * 0.1) {
+            let has_come = is_covered && ahead_m < 2.5;
+            let sides_m = if has_come { [-0.15, 0.4] } else { [-0.15, 0.15] };
+            let range_m = standing.see_shape(sides_m, [[ahead_m, 0.0], [ahead_m + 1.5, 0.0]], true).clearance.range_m;
+            assert!(ahead_m > 5.0 || if has_come { range_m < 3.0 } else { range_m > 20.0 }, "{ahead_m} m: {range_m}");
+        }
+    }
+}
+
+#[test]
 fn an_edge_along_the_corridor_ends_it_only_where_it_reaches_in() {
     let range_m = |from_m: f64, is_obstacle| {
         let mut standing = Standing::new();

@@ -2,6 +2,8 @@
 //!
 //! What stands keeps its shape. What lies flat grows twice as fast in height as in width.
 
+mod known;
+
 use arrayvec::ArrayVec;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
@@ -11,6 +13,7 @@ use super::Sighting;
 use super::projector::Projector;
 use crate::grid::cells::{COLUMNS, CellSet, FINE, ROWS};
 use crate::vector::{Floats, LANES, bilinear, load, splat, zeros};
+use known::KnownMarking;
 
 /// So many earlier pictures are kept, at least this many camera heights apart.
 const PICTURES: usize = 10;
@@ -50,6 +53,8 @@ pub(super) struct Relief {
     earlier: [Earlier; PICTURES],
     /// Forwards, in camera heights, since the newest.
     driven: f64,
+    /// The markings that were flat in the last frame.
+    known: ArrayVec<KnownMarking, MOST_HOLES>,
 }
 
 /// The pixels of a marking and its rim, from its middle.
@@ -71,11 +76,12 @@ struct Warp {
 impl Relief {
     pub fn new() -> Self {
         let earlier = std::array::from_fn(|_| Earlier { fine_luma: zeros(FINE.area()), top: 0, from_present: None });
-        Self { earlier, driven: 0.0 }
+        Self { earlier, driven: 0.0, known: ArrayVec::new() }
     }
 
     pub fn reset(&mut self) {
         self.earlier.iter_mut().for_each(|earlier| earlier.from_present = None);
+        self.known.clear();
     }
 
     /// Takes the next frame, with the ground's homography to the last and the camera heights driven since, if known.
@@ -83,7 +89,8 @@ impl Relief {
         for Earlier { from_present, .. } in &mut self.earlier {
             *from_present = from_present.zip(moved).map(|(from_last, (to_last, _))| from_last * to_last);
         }
-        let Some((_, driven)) = moved else { return };
+        let Some((to_last, driven)) = moved else { return self.known.clear() };
+        self.known.iter_mut().for_each(|marking| marking.follow(&to_last));
         self.driven = (self.driven + driven).max(0.0);
         if self.driven >= SPACING || self.earlier[0].from_present.is_none() {
             self.earlier.rotate_right(1);
@@ -93,22 +100,38 @@ impl Relief {
         }
     }
 
-    /// What is shown to be flat of the holes in `road`. One that is cut off by the view's edge shows nothing.
-    pub fn flat_cells<S: Simd>(&self, simd: S, road: &CellSet, seen: &Sighting, projector: &Projector) -> CellSet {
-        let rim = !CellSet::rectangle(2..COLUMNS - 2, 2..ROWS - 2);
+    /// What is shown to be flat of the holes in `road`. One that is cut off by the view's edge can only be known to be.
+    pub fn flat_cells<S: Simd>(&mut self, simd: S, road: &CellSet, seen: &Sighting, projector: &Projector) -> CellSet {
+        let (rim, known) = (!CellSet::rectangle(2..COLUMNS - 2, 2..ROWS - 2), self.known.take());
         let outside = (!*road).connected_to(&rim);
         let (mut holes, mut flat) = (!(*road | outside), CellSet::EMPTY);
-        for _ in 0..MOST_HOLES {
-            let Some(nearest) = holes.indices().last() else { break };
-            let hole = holes.connected_to(&CellSet::of(nearest));
+        if !known.is_empty() {
+            let cut_off = outside & !seen.own_vehicle.dilated().dilated();
+            holes = holes | cut_off & !cut_off.connected_to(&CellSet::rectangle(0..COLUMNS, 0..2));
+        }
+        let nearest_holes = std::iter::from_fn(|| {
+            let hole = holes.connected_to(&CellSet::of(holes.indices().last()?));
             holes = holes & !hole;
-            if let Some(marking) = marking(&hole, seen.luma)
-                && self.is_flat(simd, &marking, seen.fine_luma, projector) == Some(true)
+            Some(hole)
+        });
+        for hole in nearest_holes.take(MOST_HOLES) {
+            let marking = marking(&hole, seen.luma).filter(|_| hole & outside == CellSet::EMPTY);
+            match marking.and_then(|marking| Some((marking, self.is_flat(simd, &marking, seen.fine_luma, projector)?)))
             {
-                flat = flat | marking;
+                Some((marking, true)) => {
+                    self.known.push(KnownMarking::new(&marking, seen));
+                    flat = flat | marking & !outside;
+                }
+                Some((_, false)) => {}
+                None => {
+                    if let Some(marking) = known.iter().find(|marking| marking.explains(simd, &hole, seen, projector)) {
+                        self.known.push(*marking);
+                        flat = flat | hole.dilated() & (*road | hole);
+                    }
+                }
             }
         }
-        flat & !outside
+        flat
     }
 
     /// `None` if no earlier picture can tell.
