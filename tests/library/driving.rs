@@ -96,6 +96,19 @@ fn road_that_is_too_bare_for_two_frames_gives_its_speed_over_many_and_road_with_
 }
 
 #[test]
+fn a_vehicle_that_has_braked_on_bare_road_is_not_said_to_drive_on() {
+    // From 10 m/s at 4 m/s², to a stand after 4 s.
+    let driven_m = |time_s: f32| 10.0 * time_s.min(4.0) - 2.0 * (time_s.clamp(1.5, 4.0) - 1.5).powi(2);
+    for grain in [0.1, 0.3, 0.6] {
+        for (time_s, Ground { motion, .. }) in drive_on_bare_road(&[], grain, 5.0, driven_m) {
+            let truth_mps = f64::from(10.0 - 4.0 * (time_s.clamp(1.5, 4.0) - 1.5));
+            let lag_mps = motion.speed_mps.map_or(0.0, |speed_mps| speed_mps - truth_mps);
+            assert!(lag_mps < if time_s < 4.4 { 4.0 } else { 1.0 }, "{grain} at {time_s} s: {motion:?}");
+        }
+    }
+}
+
+#[test]
 fn a_speed_that_lags_on_bare_road_does_not_carry_the_map_past_what_the_vehicle_stops_for() {
     // From 10 m/s at 4 m/s², to a stand 0.8 m before the thing.
     let driven_m = |time_s: f32| 10.0 * time_s.min(4.0) - 2.0 * (time_s.clamp(1.5, 4.0) - 1.5).powi(2);

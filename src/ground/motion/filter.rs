@@ -16,7 +16,7 @@ const GRADE: usize = 5;
 const CAMBER: usize = 6;
 /// How fast the road itself turns the vehicle's nose down: over a crest, or the other way in a banked bend.
 const DIVE_RATE: usize = 7;
-const LAST_PITCH: usize = 8;
+pub(super) const LAST_PITCH: usize = 8;
 const SIDE_SLIP: usize = 9;
 const ROLL_CHANGE: usize = 10;
 const BOUNCE: usize = 11;
@@ -116,6 +116,13 @@ impl Filter {
         let mut state = self.state;
         state[SPEED] = speed_mps;
         state
+    }
+
+    /// The same belief, had the last frame been one of so long ago, at this pitch.
+    pub fn since(&self, age_s: f64, pitch: f64) -> Self {
+        let mut filter = Self { elapsed_s: age_s, ..self.clone() };
+        filter.state[LAST_PITCH] = pitch;
+        filter
     }
 
     pub fn deviation(&self, entry: usize) -> f64 {

@@ -4,6 +4,7 @@ mod activity;
 mod alignment;
 mod filter;
 mod horizon;
+mod lookback;
 mod pair;
 mod points;
 mod profile;

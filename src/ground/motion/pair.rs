@@ -1,6 +1,7 @@
 //! What one pair of frames says of the motion between them.
 
 use fearless_simd::Simd;
+use nalgebra::Matrix3;
 
 use super::alignment::Likeness;
 use super::filter::{Filter, SPEED, Square, State, YAW_RATE};
@@ -42,7 +43,7 @@ pub(super) struct Fit {
 pub(super) struct Pair<'a, S> {
     simd: S,
     points: &'a mut [Points; LEVELS],
-    last: &'a Pyramid,
+    pub last: &'a Pyramid,
     pub filter: &'a Filter,
     projector: &'a Projector,
     /// The change of speed that moves the near ground by one step of the search.
@@ -65,8 +66,12 @@ impl<'a, S: Simd> Pair<'a, S> {
     }
 
     pub fn likeness(&mut self, state: &State) -> f32 {
-        let (homography, last) = (self.filter.homography(state).cast(), &self.last.levels[GRID_LEVEL]);
-        self.points[GRID_LEVEL].compare(self.simd, last, &homography, self.projector).along_flow
+        self.likeness_to(&self.last.levels[GRID_LEVEL], &self.filter.homography(state))
+    }
+
+    /// The same with any earlier `detail` on the grid.
+    pub fn likeness_to(&mut self, detail: &[f32], from_present: &Matrix3<f64>) -> f32 {
+        self.points[GRID_LEVEL].compare(self.simd, detail, &from_present.cast(), self.projector).along_flow
     }
 
     /// Takes so many steps from `prior` at each level.

@@ -10,9 +10,9 @@ const SHORT_S: f64 = 0.12;
 /// It says nothing until this share of the long memory is filled.
 const LEAST_WEIGHT: f32 = 0.4;
 /// The first rung is a standstill, and the second is this many camera heights a second. Each is then so many times the last.
-const SLOWEST: f64 = 2.4;
+const SLOWEST: f64 = 1.15;
 const RATIO: f64 = 1.2;
-const RUNGS: usize = 19;
+const RUNGS: usize = 23;
 /// The best speed must be this alike, and lead by so much over a standstill, and over all that is these rungs or more away.
 const LEAST_LIKENESS: f32 = 0.2;
 const STANDSTILL_LEAD: f32 = 0.08;
@@ -20,10 +20,8 @@ const FAR_LEAD: f32 = 0.04;
 const FAR_RUNGS: usize = 4;
 /// The vehicle has slowed if a speed that is these rungs or more lower now leads.
 const SLOWER_RUNGS: usize = 2;
-/// Points are chosen where the frames differ. If noise chose them, a standstill is less alike than this, and small
-/// shifts seem larger than they are, so there is no speed under so many steps.
-const NOISY_LIKENESS: f32 = 0.03;
-const LEAST_NOISY_STEPS: f64 = 1.5;
+/// With a lead of this much, that also refutes a speed that one pair of frames gave.
+const REFUTING_LEAD: f32 = 0.09;
 
 type Likenesses = SVector<f32, RUNGS>;
 
@@ -56,8 +54,13 @@ impl SpeedProfile {
         self.weight += long * (1.0 - self.weight);
     }
 
-    /// The speed that stands out, if one does and the vehicle has not slowed since. `step_mps` is that of the search.
-    pub fn best_mps(&self, step_mps: f64) -> Option<f64> {
+    /// The speed that is ahead, however little, once a few frames have been seen.
+    pub fn leading_mps(&self) -> Option<f64> {
+        (self.weight > LEAST_WEIGHT / 2.0).then(|| self.speed_mps(self.long.imax() as f64))
+    }
+
+    /// The speed that stands out, if one does and the vehicle has not slowed since.
+    pub fn best_mps(&self) -> Option<f64> {
         let (best, means) = (self.long.imax(), self.long / self.weight);
         let lead = |rung: usize| means[best] - means[rung];
         let stands_out = self.weight > LEAST_WEIGHT
@@ -69,7 +72,12 @@ impl SpeedProfile {
             let (slower, faster) = (lead(best - 1), lead(best + 1));
             self.speed_mps(best as f64 + f64::from((slower - faster) / (2.0 * (slower + faster) + 1e-9)))
         };
-        let is_noisy = means[0] < NOISY_LIKENESS;
-        stands_out.then(top_of_parabola).filter(|&speed_mps| !is_noisy || speed_mps > LEAST_NOISY_STEPS * step_mps)
+        stands_out.then(top_of_parabola)
+    }
+
+    /// Whether the last few frames have been clearly more alike at a speed well below this.
+    pub fn is_slower_than(&self, speed_mps: f64) -> bool {
+        let rung = (0..RUNGS).rfind(|&rung| self.speed_mps(rung as f64) < speed_mps * RATIO.sqrt()).unwrap_or(0);
+        (0..=rung.saturating_sub(SLOWER_RUNGS)).any(|slower| self.short[slower] > self.short[rung] + REFUTING_LEAD)
     }
 }

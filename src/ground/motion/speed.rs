@@ -4,9 +4,11 @@ use fearless_simd::Simd;
 
 use super::PROOF_FRAMES;
 use super::activity::Flow;
-use super::filter::SPEED;
+use super::filter::{LAST_PITCH, SPEED};
+use super::lookback::Lookback;
 use super::pair::{FASTEST_MPS, Fit, Pair, STEPS};
 use super::profile::SpeedProfile;
+use super::pyramid::GRID_LEVEL;
 
 /// The two frames' ground must be this alike for a fit to count.
 const LEAST_LIKENESS: f32 = 0.42;
@@ -16,6 +18,8 @@ const PLAIN_LIKENESS: f32 = 0.55;
 const LATE_TOLERANCE: f64 = 0.3;
 /// A fit at the speed of late is held to this share of it.
 const LATE_SHARE: f64 = 0.05;
+/// Under so many steps of the search, the speed of late is found against an older frame. Faster ground has left its view.
+const SLOW_STEPS: f64 = 3.0;
 
 /// Why a pair of frames gives no speed.
 pub(super) enum Miss {
@@ -34,6 +38,7 @@ pub(super) struct Circumstances {
 
 pub(super) struct SpeedFinder {
     profile: SpeedProfile,
+    lookback: Lookback,
     /// Whether the last pair gave its speed plainly.
     pub was_plain: bool,
     last_rival: usize,
@@ -46,12 +51,13 @@ pub(super) fn is_alike(fit: &Fit) -> bool {
 
 impl SpeedFinder {
     pub fn new(height_m: f64) -> Self {
-        Self { profile: SpeedProfile::new(height_m), was_plain: false, last_rival: 0 }
+        Self { profile: SpeedProfile::new(height_m), lookback: Lookback::new(), was_plain: false, last_rival: 0 }
     }
 
     /// For a frame that it is not shown: what it knew of the ones before says nothing of the next.
     pub fn reset(&mut self) {
         self.profile.reset();
+        self.lookback.reset();
         self.was_plain = false;
     }
 
@@ -64,6 +70,8 @@ impl SpeedFinder {
         };
         let own = own.filter(is_alike).ok_or(Miss::Untold).and_then(|fit| self.check(pair, fit, now));
         self.was_plain = own.as_ref().is_ok_and(|fit| fit.fine_likeness.along_flow >= PLAIN_LIKENESS);
+        let has_slowed = |fit: &Fit| !self.was_plain && self.profile.is_slower_than(fit.state[SPEED]);
+        let own = if own.as_ref().is_ok_and(has_slowed) { Err(Miss::Refuted) } else { own };
         let agrees = |speed: &f64| own.as_ref().is_ok_and(|fit| (fit.state[SPEED] / speed).ln().abs() < LATE_TOLERANCE);
         let Some(speed) = of_late.filter(|speed| !self.was_plain && !agrees(speed)) else { return own };
         let mut prior = pair.filter.clone();
@@ -73,12 +81,20 @@ impl SpeedFinder {
     }
 
     fn speed_of_late<S: Simd>(&mut self, pair: &mut Pair<S>, now: &Circumstances) -> Option<f64> {
+        let (last, last_pitch) = (&pair.last.levels[GRID_LEVEL], pair.filter.state[LAST_PITCH]);
+        let earlier = self.lookback.follow(last, last_pitch, now.elapsed_s);
         if self.was_plain {
             self.profile.reset();
             return None;
         }
-        self.profile.observe(now.elapsed_s, |speed| pair.likeness(&pair.filter.state_at(speed)));
-        self.profile.best_mps(pair.speed_step).filter(|&speed| now.flow == Flow::Everywhere && speed <= FASTEST_MPS)
+        let is_slow = self.profile.leading_mps().is_some_and(|speed| speed < SLOW_STEPS * pair.speed_step);
+        let (detail, filter) = match earlier.filter(|_| is_slow) {
+            Some(earlier) => (&earlier.detail, pair.filter.since(earlier.age_s, earlier.pitch)),
+            None => (last, pair.filter.clone()),
+        };
+        let likeness = |speed| pair.likeness_to(detail, &filter.homography(&filter.state_at(speed)));
+        self.profile.observe(now.elapsed_s, likeness);
+        self.profile.best_mps().filter(|&speed| now.flow == Flow::Everywhere && speed <= FASTEST_MPS)
     }
 
     fn check<S: Simd>(&mut self, pair: &mut Pair<S>, fit: Fit, now: &Circumstances) -> Result<Fit, Miss> {
