@@ -1,4 +1,4 @@
-//! Area averaging of one plane of bytes to small planes of floats, at any ratio. Of a tall plane it reads only some rows.
+//! Area averaging of one plane of bytes to small planes of floats, at any ratio.
 //!
 //! Rows are averaged first, sixteen results at a time. That band is transposed, so averaging across is whole-vector
 //! work too, and interleaved channels cost nothing extra.
@@ -17,7 +17,7 @@ const CHUNK_BYTES: usize = LANES * QUAD;
 const ROW_WEIGHT: f64 = 256.0;
 /// Those of its columns add up to this, or to half if one would be too large for a dot product. Usual widths divide it.
 const COLUMN_WEIGHT: f64 = 240.0;
-/// With so many rows under each result, only so many are read: more would cost memory's time and add little.
+/// Where so many are over half of the rows under a result, only they are read. A smaller share would let a dark picture's noise in.
 const SAMPLED_ROWS: usize = 4;
 /// The band holds each level less this, as a signed byte.
 const MIDDLE_LEVEL: u8 = 128;
@@ -65,7 +65,7 @@ fn overlaps(source: usize, target: usize, index: usize, total: f64) -> impl Iter
 
 impl Rows {
     fn under(source: usize, target: usize, index: usize) -> Self {
-        if source < SAMPLED_ROWS * target {
+        if !(SAMPLED_ROWS..2 * SAMPLED_ROWS).contains(&(source / target)) {
             return Self::Weighted(overlaps(source, target, index, ROW_WEIGHT).collect());
         }
         // In pairs, so that both fields of an interlaced picture count alike.
