@@ -127,7 +127,7 @@ impl Resampler {
                     (Rows::Sampled(rows), _) => sample_rows(simd, plane, *rows, *rows, result),
                 }
             }
-            for (chunk, columns) in self.columns.chunks_exact_mut(LANES).enumerate() {
+            for (chunk, columns) in self.columns.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
                 let strides = [chunks * LANES, LANES];
                 transpose_square(simd, cast_slice(&self.band[chunk..]), cast_slice_mut(columns), strides);
             }
@@ -208,7 +208,7 @@ fn average_columns<S: Simd>(simd: S, columns: &[SignedQuads], channel: &ChannelP
         }
         if channel.is_halved {
             transpose_square(simd, &square, &mut turned, [LANES; 2]);
-            for (y, pair) in turned.chunks_exact(2 * LANES).enumerate() {
+            for (y, pair) in turned.as_chunks::<{ 2 * LANES }>().0.iter().enumerate() {
                 store((load(simd, pair, 0) + load(simd, pair, LANES)) * 0.5, result, y * width + block * LANES);
             }
         } else {

@@ -10,6 +10,9 @@ use crate::ground::cell_words::CHANGE;
 use crate::ground::projector::Projector;
 use crate::vector::{LANES, load};
 
+/// One frame's verdict may be a fluke, so it counts only after so many.
+const LEAST_SHOWINGS: u8 = 3;
+
 #[derive(Clone, Copy)]
 pub(super) struct KnownMarking {
     /// In the frame that showed it, with a cell to spare for the motion's error.
@@ -18,16 +21,27 @@ pub(super) struct KnownMarking {
     looks: [[f32; 2]; 2],
     /// Takes a present ray of the ground to that frame's.
     from_present: Matrix3<f32>,
+    /// The frames in a row that have shown it to be flat.
+    showings: u8,
 }
 
 impl KnownMarking {
-    /// `marking` includes its rim.
-    pub fn new(marking: &CellSet, seen: &Sighting) -> Self {
+    /// `marking` includes its rim. `before` is what the last frame knew of it.
+    pub fn new(marking: &CellSet, seen: &Sighting, before: Option<&Self>) -> Self {
         let bounds = |plane: &[f32]| {
             let values = marking.indices().map(|cell| plane[cell]);
             values.fold([f32::MAX, f32::MIN], |[least, most], value| [least.min(value), most.max(value)])
         };
-        Self { cells: marking.dilated(), looks: [seen.luma, seen.hue].map(bounds), from_present: Matrix3::identity() }
+        Self {
+            cells: marking.dilated(),
+            looks: [seen.luma, seen.hue].map(bounds),
+            from_present: Matrix3::identity(),
+            showings: before.map_or(1, |before| before.showings.saturating_add(1)),
+        }
+    }
+
+    pub fn is_sure(&self) -> bool {
+        self.showings >= LEAST_SHOWINGS
     }
 
     pub fn follow(&mut self, last_from_present: &Matrix3<f32>) {

@@ -115,16 +115,17 @@ impl Relief {
             Some(hole)
         });
         for hole in nearest_holes.take(MOST_HOLES) {
+            let before = known.iter().find(|marking| marking.explains(simd, &hole, seen, projector));
             let marking = marking(&hole, seen.luma).filter(|_| hole & outside == CellSet::EMPTY);
             match marking.and_then(|marking| Some((marking, self.is_flat(simd, &marking, seen.fine_luma, projector)?)))
             {
                 Some((marking, true)) => {
-                    self.known.push(KnownMarking::new(&marking, seen));
+                    self.known.push(KnownMarking::new(&marking, seen, before));
                     flat = flat | marking & !outside;
                 }
                 Some((_, false)) => {}
                 None => {
-                    if let Some(marking) = known.iter().find(|marking| marking.explains(simd, &hole, seen, projector)) {
+                    if let Some(marking) = before.filter(|marking| marking.is_sure()) {
                         self.known.push(*marking);
                         flat = flat | hole.dilated() & (*road | hole);
                     }
