@@ -257,6 +257,16 @@ fn paint_that_was_shown_to_be_flat_stays_so_as_it_leaves_the_view_but_what_comes
 }
 
 #[test]
+fn the_limit_does_not_jump_when_the_road_s_end_passes_for_road_for_a_moment() {
+    let (mut standing, field) = (Standing { rows: 0..BAND.end, ..Standing::new() }, Band { colour: DARK, ..DOUBTED });
+    let before = standing.see(field, 20);
+    assert!(before.range_m > 4.0 && before.speed_limit_mps == 0.0, "{before:?}");
+    let fooled = standing.see(Band { is_road: true, ..field }, 1);
+    assert!(fooled.limited_by == LimitedBy::Memory && fooled.speed_limit_mps == 0.0, "{fooled:?}");
+    assert!(standing.see(CLEAR, 20).speed_limit_mps > 5.0);
+}
+
+#[test]
 fn an_edge_along_the_corridor_ends_it_only_where_it_reaches_in() {
     let range_m = |from_m: f64, is_obstacle| {
         let mut standing = Standing::new();

@@ -29,6 +29,8 @@ const LEAD_WIDTHS: f64 = 0.4;
 const STEERING_RATE: f64 = 0.11;
 /// At the road's end the limit stops with this many camera heights of it still in view. With less, a field passes for road.
 const END_IN_VIEW: f64 = 2.6;
+/// A ragged end is not seen to be one in every frame, so it is taken to be there for this long.
+const END_MEMORY_S: f64 = 0.4;
 /// An obstacle within so many widths of the body may step into the way, and is passed at so many widths a second.
 const PASSING_GAP: f64 = 0.9;
 const PASSING_SPEED: f64 = 1.5;
@@ -54,6 +56,8 @@ pub(super) struct Planner {
     stations: Stations,
     keeper: PlaceKeeper,
     end_in_view_m: f64,
+    /// The time since the road was seen to end.
+    since_end_s: f64,
     knots: Option<Knots>,
     /// Where the speed is unknown, it is taken to be the last limit.
     speed_mps: f64,
@@ -68,6 +72,7 @@ impl Planner {
             stations: Stations::new(rig.mount.forward_m.max(0.0) + extent.most_m.x),
             keeper: PlaceKeeper::new(rig.vehicle.keep),
             end_in_view_m: END_IN_VIEW * rig.mount.height_m,
+            since_end_s: f64::INFINITY,
             knots: None,
             speed_mps: 0.0,
             last_limit_mps: 0.0,
@@ -76,6 +81,7 @@ impl Planner {
 
     pub fn reset(&mut self) {
         (self.knots, self.speed_mps, self.last_limit_mps) = (None, 0.0, 0.0);
+        self.since_end_s = f64::INFINITY;
         self.keeper.reset();
     }
 
@@ -135,7 +141,9 @@ impl Planner {
         let (clear_m, cause) =
             survey.clear_range(simd, verdicts, &Sweep::new(&self.body, &curve), now.foot_m, now.speed_mps.is_some());
         let range_m = clear_m - if cause == LimitedBy::View { 0.0 } else { self.body.margin_m };
-        let road_ends = cause == LimitedBy::Edge && route_end_m < self.body.front_m + clear_m + 2.0 * self.body.width_m;
+        let sees_end = cause == LimitedBy::Edge && route_end_m < self.body.front_m + clear_m + 2.0 * self.body.width_m;
+        self.since_end_s = if sees_end { 0.0 } else { self.since_end_s + now.elapsed_s };
+        let road_ends = self.since_end_s <= END_MEMORY_S && cause != LimitedBy::View;
         let stand_off_m = now.foot_m.x + now.blind_zone_m + self.end_in_view_m - self.body.front_m;
         let stopping_m = if road_ends { (clear_m - stand_off_m).min(range_m).max(0.0) } else { range_m };
         let planned = (range_m > 0.0).then(|| {
