@@ -281,6 +281,15 @@ fn an_edge_along_the_corridor_ends_it_only_where_it_reaches_in() {
 }
 
 #[test]
+fn the_path_may_begin_within_its_margin_of_an_edge_but_not_of_an_obstacle() {
+    let [by_edge, by_obstacle] = [false, true].map(|is_obstacle| {
+        let mut standing = Standing::with("vehicle = { margin_m = 0.6, turning_radius_m = 100 }");
+        standing.see_shape([1.25, 2.0], [[2.0, 0.0], [3.8, 0.0]], is_obstacle).path.map_or(0.0, |path| path.range_m)
+    });
+    assert!(by_edge > 20.0 && by_obstacle < 3.0, "{by_edge} {by_obstacle}");
+}
+
+#[test]
 fn what_stands_in_the_blind_zone_stays_when_the_vehicle_stops_with_no_motion_to_follow() {
     let mut standing = Standing::new();
     standing.picture.reshape(PixelFormat::Rgb, SIZE).fill(110);

@@ -6,7 +6,7 @@ use super::curve::{Curve, STATIONS, Stations};
 use crate::geometry::Rig;
 use crate::ground::survey::Strip;
 
-/// The margin grows to its full size over this many widths of the view, so that a vehicle that is within it can get out.
+/// The margin to the road's edge grows over this many widths of the view, so that a vehicle that is within it can get out.
 const EASING_WIDTHS: f64 = 3.0;
 const LINES_PER_WIDTH: f64 = 8.0;
 
@@ -39,6 +39,7 @@ impl Body {
         ((along_m - self.view_from_m) / (EASING_WIDTHS * self.width_m)).clamp(0.0, 1.0)
     }
 
+    /// With the margin to the road's edge. That to an obstacle is always whole, as the map places it no more finely.
     pub fn half_width_m(&self, along_m: f64) -> f64 {
         self.width_m / 2.0 + self.margin_m * self.eased(along_m)
     }
@@ -56,7 +57,7 @@ pub(super) struct Sweep<'a> {
 impl<'a> Sweep<'a> {
     pub fn new(body: &'a Body, curve: &Curve<'a>) -> Self {
         let (swings_m, stations) = (curve.swings_m(body.front_m), curve.stations);
-        let width_at = |station: usize| 2.0 * body.half_width_m(stations.along_m[station]) + swings_m[station].abs();
+        let width_at = |station: usize| body.width_m + 2.0 * body.margin_m + swings_m[station].abs();
         let width_m = (0..curve.count).map(width_at).fold(body.width_m, f64::max);
         let sections = std::array::from_fn(|station| {
             let left = curve.lefts[station];
@@ -80,5 +81,9 @@ impl Strip for Sweep<'_> {
         let (before, share) = self.stations.locate(along_m);
         let [(from, from_left), (to, to_left)] = [self.sections[before], self.sections[before + 1]];
         (from.lerp(&to, share), from_left.lerp(&to_left, share.max(0.0)))
+    }
+
+    fn graze_m(&self, along_m: f64, _: f64) -> f64 {
+        self.body.margin_m * (1.0 - self.body.eased(along_m))
     }
 }

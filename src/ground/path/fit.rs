@@ -106,7 +106,7 @@ impl Fit<'_> {
     /// What is asked at each gate, weighed by where the path would be after `change`.
     #[inline(always)]
     fn add_gates(&self, equations: &mut Equations, change: &Knots, swings_m: &[f64], mending_m: f64) {
-        let (stations, &Body { width_m, line_m, .. }) = (self.last.stations, self.body);
+        let (stations, &Body { width_m, margin_m, line_m, .. }) = (self.last.stations, self.body);
         let stiffness = |length_m: f64| length_m.powi(-4);
         let end_m = self.gates.last().map_or(0.0, |gate| stations.along_m[gate.station]);
         let is_ordered = self.place.is_some_and(|place| place.is_ordered);
@@ -129,8 +129,8 @@ impl Fit<'_> {
             }
             for ((side, inwards), edge) in gate.sides.iter().zip([1.0, -1.0]).zip(&mut edges) {
                 let swing_m = (-inwards * swings_m[gate.station]).max(0.0);
-                let least_m = side.offset_m
-                    + inwards * (self.body.half_width_m(along_m) + swing_m + line_m * self.body.eased(along_m));
+                let eased = if side.is_obstacle { 1.0 } else { self.body.eased(along_m) };
+                let least_m = side.offset_m + inwards * (width_m / 2.0 + swing_m + (margin_m + line_m) * eased);
                 let gap = match side.bound {
                     Bound::None => continue,
                     Bound::Unseen => 0.0,
