@@ -18,17 +18,21 @@ const SLIVER_SHARE: f64 = 0.25;
 
 /// The ground that the vehicle covers along some line. Lengths along it count from the vehicle's origin.
 pub(super) trait Strip {
+    /// How far the road's edge may seem to reach into its sides. An obstacle never may.
+    const GRAZE_CELLS: f64 = 0.0;
+
     /// From the vehicle's front to where the line no longer leads away.
     fn span_m(&self) -> [f64; 2];
     /// Its greatest width.
     fn width_m(&self) -> f64;
     /// Its middle, and the direction to its left, whose length is its share of the greatest width there.
     fn across(&self, along_m: f64) -> (Point2<f64>, Vector2<f64>);
-    /// How far the road's edge may reach into its sides, on a map with such cells. An obstacle never may.
-    fn graze_m(&self, along_m: f64, cell_m: f64) -> f64;
 }
 
 impl Strip for Corridor {
+    /// Along a slanting edge, some marked cell always reaches this far into the road.
+    const GRAZE_CELLS: f64 = 0.5;
+
     fn span_m(&self) -> [f64; 2] {
         [self.front_m, std::f64::consts::FRAC_PI_2 / self.curvature_per_m.abs()]
     }
@@ -40,11 +44,6 @@ impl Strip for Corridor {
     #[inline(always)]
     fn across(&self, along_m: f64) -> (Point2<f64>, Vector2<f64>) {
         self.section(along_m)
-    }
-
-    /// Along a slanting edge, some marked cell always reaches half its width into the road.
-    fn graze_m(&self, _: f64, cell_m: f64) -> f64 {
-        (cell_m / 2.0).min(self.width_m / 8.0)
     }
 }
 
@@ -163,11 +162,11 @@ impl Survey {
     /// The ground before the picture's edge counts as clear unless something is remembered there. If the first ground
     /// in view is not road, the obstacle may be anywhere nearer.
     #[simd]
-    pub fn clear_range<S: Simd>(
+    pub fn clear_range<S: Simd, T: Strip>(
         &self,
         simd: S,
         verdicts: &Verdicts,
-        strip: &impl Strip,
+        strip: &T,
         foot_m: Vector2<f64>,
         knows_motion: bool,
     ) -> (f64, LimitedBy) {
@@ -176,6 +175,8 @@ impl Survey {
         // A cell is judged at its quarters, so the outer lines need go no further out than that.
         let width_m = (strip.width_m() - self.extent.cell_m / 2.0).max(strip.width_m() / 2.0);
         let spacing_m = (width_m / (blocks * LANES - 1) as f64) as f32;
+        let outer_lines =
+            ((T::GRAZE_CELLS * self.extent.cell_m).min(width_m / 8.0) as f32 / spacing_m).round() as usize;
         let lanes = Lanes::from_fn(simd, |lane| lane as f32);
         let [front_m, end_m] = strip.span_m();
         let end_m = end_m.min(foot_m.x + self.extent.most_m.x);
@@ -186,8 +187,7 @@ impl Survey {
             let (middle, left) = strip.across(along_m);
             let (first, left) =
                 ((middle.coords - foot_m - left * width_m / 2.0).cast::<f32>(), left.cast::<f32>() * spacing_m);
-            let (mut worst, graze_m) = (None, strip.graze_m(along_m, self.extent.cell_m) as f32);
-            let outer_lines = (graze_m / left.norm() + 0.5) as usize;
+            let mut worst = None;
             for (block, in_view_from_m) in in_view_from_m[..blocks].iter_mut().enumerate() {
                 let lines = lanes + (block * LANES) as f32;
                 let across = verdicts.bytes_at(lines.mul_add(left.x, first.x), lines.mul_add(left.y, first.y));

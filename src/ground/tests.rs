@@ -290,6 +290,16 @@ fn the_path_may_begin_within_its_margin_of_an_edge_but_not_of_an_obstacle() {
 }
 
 #[test]
+fn the_limit_slows_beside_what_stands_amid_the_road_though_it_is_not_named_an_obstacle() {
+    let [by_post, by_mark] = [[10.0, 1.4], [10.6, 0.0]]
+        .map(|far_m| Standing::new().see_shape([1.8, 2.3], [[10.0, 0.0], far_m], false).clearance);
+    assert!(
+        by_post.range_m > 30.0 && by_post.speed_limit_mps < 0.8 * by_mark.speed_limit_mps,
+        "{by_post:?} {by_mark:?}"
+    );
+}
+
+#[test]
 fn what_stands_in_the_blind_zone_stays_when_the_vehicle_stops_with_no_motion_to_follow() {
     let mut standing = Standing::new();
     standing.picture.reshape(PixelFormat::Rgb, SIZE).fill(110);

@@ -12,6 +12,8 @@ use crate::support::Shot;
 const SIZE: Size = Size::fixed(320, 180);
 /// A world that begins with a fork.
 const FORK_FIRST: u64 = 8;
+/// One that begins with two bends.
+const BENDS_FIRST: u64 = 115;
 
 /// The demo's road, straight. The vehicle is 1.8 m from its right edge and 5 m from its left.
 fn road_with(things: &[Thing]) -> Scene {
@@ -103,6 +105,13 @@ fn a_car_and_a_rover_drive_a_world_to_its_dead_end() {
         assert_eq!([score.collisions, score.departures, score.needless_stops, score.rescues], [0; 4], "{platform:?}");
         assert!(score.distance_m > least_m && score.speed_share() > 0.7, "{platform:?}: {score:?}");
     }
+}
+
+#[test]
+fn a_car_keeps_to_its_own_side_through_bends() {
+    let (_, places) = drive(Drive::new(Platform::Car, BENDS_FIRST, &Settings::default(), SIZE, 15.0).unwrap(), 160.0);
+    let strayed_m = places.iter().map(|place| (place[1] - places[0][1]).abs()).fold(0.0, f32::max);
+    assert!(strayed_m < 0.7, "{strayed_m}");
 }
 
 #[test]

@@ -10,12 +10,14 @@ use super::route::{Bound, Gate};
 const ITERATIONS: usize = 4;
 /// An error of place is worth the curvature that mends it within so many widths, or at speed within this time.
 const PLACE_WIDTHS: f64 = 3.0;
-const PLACE_S: f64 = 0.75;
+const PLACE_S: f64 = 0.6;
 /// Being nearer a side than is comfortable is mended within this share of that, and being within the margin sooner.
 const COMFORT_SHARE: f64 = 0.65;
 const MARGIN_SHARE: f64 = 0.33;
 /// The gates of the route's last widths count less and less, as road that ends or fades has corners that lead nowhere.
 const FADING_WIDTHS: f64 = 4.0;
+/// That is no more than this share of the route, or a vehicle would not steer where it cannot see far.
+const FADING_SHARE: f64 = 0.3;
 /// The comfortable gap beyond the margin, in widths: to an edge, and to a thing.
 const EDGE_GAP: f64 = 0.25;
 const THING_GAP: f64 = 0.45;
@@ -31,6 +33,8 @@ const SURE_WIDTHS: f64 = 9.0;
 const EASING_SHARE: f64 = 0.6;
 /// The weight of starting on the arc that the vehicle is on, beside that of any other change of curvature.
 const DRIVEN_WEIGHT: f64 = 0.7;
+/// What being curved costs, beside a change of curvature. More would cut bends, into the oncoming lane.
+const BENDING_COST: f64 = 0.25;
 /// The last path outweighs what this time has shown.
 const MEMORY_S: f64 = 0.25;
 
@@ -87,8 +91,8 @@ impl Fit<'_> {
         let (mut equations, stations, easing_m) = (Equations::default(), self.last.stations, EASING_SHARE * mending_m);
         for knot in 0..KNOTS {
             let length_m = (stations.knot_m(knot + 1) - stations.knot_m(knot.saturating_sub(1))) / 2.0;
-            equations.matrix[(knot, knot)] += length_m * (1.0 + MEMORY_S / self.elapsed_s);
-            equations.wish[knot] -= length_m * self.knots[knot];
+            equations.matrix[(knot, knot)] += length_m * (BENDING_COST + MEMORY_S / self.elapsed_s);
+            equations.wish[knot] -= BENDING_COST * length_m * self.knots[knot];
             if knot > 0 {
                 let (rise, step_m) = (
                     Knots::ith(knot, 1.0) - Knots::ith(knot - 1, 1.0),
@@ -115,11 +119,11 @@ impl Fit<'_> {
         let mut edges = [(0.0, 0.0, Knots::zeros(), None); 2];
         for gate in self.gates {
             let (leverage, along_m) = (&stations.leverage[gate.station], stations.along_m[gate.station]);
-            let fade = ((end_m - along_m) / (FADING_WIDTHS * width_m)).min(1.0).powi(3);
+            let fade = ((end_m - along_m) / (FADING_WIDTHS * width_m).min(FADING_SHARE * end_m)).min(1.0).powi(3);
             let share = fade * stations.step_m(gate.station) / (1.0 + (along_m / (SURE_WIDTHS * width_m)).powi(2));
             let (offset_m, mut weight, mut moment) = (leverage.dot(change), 0.0, 0.0);
             let mut pull = |target_m: f64, by: f64| (weight, moment) = (weight + by, moment + by * target_m);
-            if let Some(target_m) = self.place.and_then(|place| place.target_m(gate, offset_m)) {
+            if let Some(target_m) = self.place.and_then(|place| place.target_m(gate, offset_m, width_m)) {
                 pull(
                     target_m,
                     share

@@ -138,8 +138,10 @@ impl Planner {
         self.knots = Some(knots);
 
         let curve = Curve::new(&self.stations, &knots);
-        let (clear_m, cause) =
-            survey.clear_range(simd, verdicts, &Sweep::new(&self.body, &curve), now.foot_m, now.speed_mps.is_some());
+        let sweep = Sweep::new(&self.body, &curve);
+        let swept = survey.clear_range(simd, verdicts, &sweep, now.foot_m, now.speed_mps.is_some());
+        let near_m = sweep.near_obstacle_m(simd, verdicts, now.foot_m).filter(|&near_m| near_m < swept.0);
+        let (clear_m, cause) = near_m.map_or(swept, |near_m| (near_m, LimitedBy::Obstacle));
         let range_m = clear_m - if cause == LimitedBy::View { 0.0 } else { self.body.margin_m };
         let sees_end = cause == LimitedBy::Edge && route_end_m < self.body.front_m + clear_m + 2.0 * self.body.width_m;
         self.since_end_s = if sees_end { 0.0 } else { self.since_end_s + now.elapsed_s };

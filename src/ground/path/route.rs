@@ -25,6 +25,8 @@ const SHIFT_COST: f32 = 0.15;
 const LEAN_GAIN: f32 = 0.12;
 /// With less plain road than this across a gate, all of its road counts alike.
 const LEAST_PLAIN_WIDTHS: f64 = 1.0;
+/// What hides the ground behind it and has road within this many lines to each side is an obstacle, named or not.
+const UPRIGHT_LINES: u32 = 5;
 const UNREACHED: f32 = -1e9;
 
 /// One side of the free ground at a station.
@@ -173,19 +175,26 @@ fn look_across<S: Simd>(
 ) -> Row {
     let (middle, left) =
         ((last.points_m[station].coords - foot_m).cast::<f32>(), (last.lefts[station] * line_m).cast::<f32>());
-    let mut row = Row::default();
+    let (mut row, mut behind) = (Row::default(), 0);
     for at in (0..LINES).step_by(LANES) {
         let lines = Lanes::from_fn(simd, |lane| (at + lane) as f32 - MIDDLE as f32);
         let across = verdicts.flagged_bytes_at(lines.mul_add(left.x, middle.x), lines.mul_add(left.y, middle.y));
         let across = u8x16::load_array(simd, across);
-        row.unknown |= across.simd_eq(Verdict::Unknown as u8).to_bitmask() << at;
-        let hidden_road = across.simd_eq(Verdict::HiddenRoad as u8);
-        row.hidden |= (across.simd_eq(Verdict::Hidden as u8) | hidden_road).to_bitmask() << at;
-        row.remembered_road |= (across.simd_eq(Verdict::RememberedRoad as u8) | hidden_road).to_bitmask() << at;
+        let lines_of = |verdict: Verdict| across.simd_eq(verdict as u8).to_bitmask() << at;
+        row.unknown |= lines_of(Verdict::Unknown);
+        row.hidden |= lines_of(Verdict::Hidden) | lines_of(Verdict::HiddenRoad);
+        row.remembered_road |= lines_of(Verdict::RememberedRoad) | lines_of(Verdict::HiddenRoad);
         row.plain |= (across & PLAIN).simd_gt(0).to_bitmask() << at;
         row.road |= (across & !PLAIN).simd_eq(Verdict::Road as u8).to_bitmask() << at;
-        row.edge |= (across.simd_eq(Verdict::Edge as u8) | across.simd_eq(Verdict::Behind as u8)).to_bitmask() << at;
-        row.obstacle |= across.simd_eq(Verdict::Obstacle as u8).to_bitmask() << at;
+        row.edge |= lines_of(Verdict::Edge) | lines_of(Verdict::Behind) | lines_of(Verdict::RememberedEdge);
+        row.obstacle |= lines_of(Verdict::Obstacle) | lines_of(Verdict::Remembered);
+        behind |= lines_of(Verdict::Behind);
+    }
+    let (right, left) =
+        (1..=UPRIGHT_LINES).fold((0, 0), |(right, left), by| (right | row.road << by, left | row.road >> by));
+    let amid_road = right & left & !row.road;
+    if amid_road & behind != 0 {
+        row.obstacle |= amid_road;
     }
     row
 }
