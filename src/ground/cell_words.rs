@@ -9,8 +9,8 @@ use super::projector::Projector;
 use crate::grid::cells::{CELLS, COLUMNS, CellSet, ROWS, TEXT_ROWS};
 use crate::vector::{LANES, Lanes, load, neighbours, rows_around, splat};
 
-/// A look is log luma and log(R/B), in seven bits each.
-const LOOK_BITS: i32 = (1 << 14) - 1;
+/// A look is log luma and log(R/B), in seven bits each, and whether it is that of plain road.
+const LOOK_BITS: i32 = ((1 << 14) - 1) | IS_BY_PLAIN;
 const LEVELS_PER_UNIT: f32 = 32.0;
 const LEAST_LOOK: [f32; 2] = [1.7, -2.0];
 /// A place has changed if either is this far from all that is now around it.

@@ -74,6 +74,12 @@ fn verdicts<S: Simd>(simd: S, verdict: Verdict) -> i32x16<S> {
 }
 
 #[inline(always)]
+fn plain_bit<S: Simd>(words: Words<S>) -> i32x16<S> {
+    let none = i32x16::splat(words.0.token(), 0);
+    words.is_by_plain().select(none + i32::from(PLAIN), none)
+}
+
+#[inline(always)]
 fn more_road<S: Simd>(evidence: Lanes<S>, elapsed_s: f32) -> Lanes<S> {
     (evidence.max(0.0) + ROAD_RATE * elapsed_s).min(MOST_ROAD_S)
 }
@@ -134,18 +140,18 @@ impl Observation<'_> {
             before = places.is_in_view.select(splat(simd, LOST_RATE), unseen_rate).mul_add(elapsed_s, before).min(0.0);
         }
         let mut evidence = (before - UNSEEN_RATE * elapsed_s).max(before.min(0.0));
-        let mut verdict =
-            evidence.simd_gt(0.0).select(verdicts(simd, Verdict::RememberedRoad), verdicts(simd, Verdict::Unknown));
+        let was_plain = plain_bit(Words(i32x16::load_array(simd, block.look)));
+        let remembered_road = verdicts(simd, Verdict::RememberedRoad) | was_plain;
+        let mut verdict = evidence.simd_gt(0.0).select(remembered_road, verdicts(simd, Verdict::Unknown));
         let (mut is_seen, was_marked) = (places.is_in_view, before.simd_lt(0.0));
         let mut is_judged = is_seen;
         if is_seen.any_true() {
             let cells = indices(&places, zero, COLUMNS, ROWS);
             let (words, look) = (Words(gather(simd, &self.words.words, cells)), i32x16::load_array(simd, block.look));
-            let hidden =
-                evidence.simd_gt(0.0).select(verdicts(simd, Verdict::HiddenRoad), verdicts(simd, Verdict::Hidden));
+            let hidden_road = verdicts(simd, Verdict::HiddenRoad) | was_plain;
+            let hidden = evidence.simd_gt(0.0).select(hidden_road, verdicts(simd, Verdict::Hidden));
             verdict = (is_seen & places.down.simd_gt(FOOT) & words.is_hidden()).select(hidden, verdict);
-            let road = verdicts(simd, Verdict::Road);
-            let road = words.is_by_plain().select(road | i32::from(PLAIN), road);
+            let road = verdicts(simd, Verdict::Road) | plain_bit(words);
             let mut is_road = is_seen & (words.is_amid_road() | words.is_flat()) & !words.is_hidden();
             let needs_mask = is_seen & words.is_at_edge() & !is_road & !words.is_discounted();
             if needs_mask.any_true() {

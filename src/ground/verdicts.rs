@@ -26,7 +26,7 @@ pub(super) enum Verdict {
     Remembered,
 }
 
-/// A bit that is set beside [`Verdict::Road`] where that is plain.
+/// A bit that is set beside a verdict of road where that is plain, or was when it was last seen.
 pub(super) const PLAIN: u8 = 16;
 
 impl From<u8> for Verdict {

@@ -17,7 +17,7 @@ use crate::geometry::{Lean, LimitedBy, Path, Rig, VehicleSettings};
 use body::{Body, Sweep};
 use curve::{Curve, Knots, Stations};
 use fit::Fit;
-use place::PlaceKeeper;
+use place::{PlaceKeeper, Progress};
 use route::{Gate, Side, find_gates};
 
 /// With no last path, it is bent this many times from a straight line.
@@ -105,7 +105,8 @@ impl Planner {
             Knots::from_fn(|knot, _| self.stations.blend(self.stations.knot_m(knot) + driven_m).dot(&last))
         });
         let (mut route_end_m, mut passing_mps) = (0.0, f64::INFINITY);
-        for round in 0..if self.knots.is_some() { 1 } else { FIRST_ROUNDS } {
+        let mut progress = Progress { driven_m: driven_m.abs(), elapsed_s: now.elapsed_s };
+        for _ in 0..if self.knots.is_some() { 1 } else { FIRST_ROUNDS } {
             let last = Curve::new(&self.stations, &knots);
             let gates = find_gates(simd, verdicts, &last, &self.body, now.foot_m, now.lean);
             route_end_m = gates.last().map_or(0.0, |gate| self.stations.along_m[gate.station]);
@@ -118,13 +119,7 @@ impl Planner {
                 knots: &knots,
                 body: &self.body,
                 gates: &gates,
-                place: self.keeper.follow(
-                    &gates,
-                    &self.body,
-                    now.lean,
-                    if round == 0 { driven_m.abs() } else { 0.0 },
-                    course_m,
-                ),
+                place: self.keeper.follow(&gates, &self.body, now.lean, std::mem::take(&mut progress), course_m),
                 speed_mps: self.speed_mps,
                 driven_per_m: now.speed_mps.map(|_| now.driven_per_m),
                 elapsed_s: self.knots.map_or(f64::INFINITY, |_| now.elapsed_s),

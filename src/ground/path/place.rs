@@ -8,6 +8,8 @@ use crate::geometry::{Keep, Lean};
 const KEEPING_WIDTHS: f64 = 0.9;
 /// The place is measured at this many of the nearest gates that show the edge.
 const MEASURED_GATES: usize = 8;
+/// It is the mean over this time. One frame may be misread, and over a longer time the vehicle would have swerved.
+const SETTLING_S: f64 = 1.5;
 /// A vehicle that drives so many widths at more than this share of one from its place has been given another.
 const LEAVING_WIDTHS: f64 = 25.0;
 const LEFT_SHARE: f64 = 0.8;
@@ -64,15 +66,6 @@ impl Place {
         Some(offset_m + inwards * (own_away_m - unexplained_m).max(0.0))
     }
 
-    /// Takes in the road's width, as seen from this place over `driven_m`. A narrowing is not usual.
-    fn learn_width(&mut self, width_m: f64, driven_m: f64, body_width_m: f64) {
-        if self.road_width_m.is_infinite() {
-            self.road_width_m = width_m;
-        } else if width_m > self.road_width_m - IN_PLACE_SHARE * body_width_m {
-            self.road_width_m += (driven_m / (USUAL_WIDTHS * body_width_m)).min(1.0) * (width_m - self.road_width_m);
-        }
-    }
-
     /// The same place on a road of this width, held from the edge of `side`, which it then follows at a fork.
     fn held_from(self, side: usize, width_m: f64) -> Self {
         let own_gap_m = self.gap_m.min(width_m / 2.0);
@@ -82,11 +75,43 @@ impl Place {
     }
 }
 
+/// Since the place was last followed.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Progress {
+    pub driven_m: f64,
+    pub elapsed_s: f64,
+}
+
+/// A weighted mean of lengths.
+#[derive(Clone, Copy, Default)]
+struct Mean {
+    value_m: Option<f64>,
+    weight: f64,
+}
+
+impl Mean {
+    /// What came before counts for no more than `most_weight`. While nothing has any weight, the newest stands.
+    fn add(&mut self, value_m: f64, weight: f64, most_weight: f64) {
+        self.weight = self.weight.min(most_weight) + weight;
+        let mean_m = self.value_m.filter(|_| self.weight > 0.0);
+        self.value_m = Some(mean_m.map_or(value_m, |mean_m| mean_m + (value_m - mean_m) * weight / self.weight));
+    }
+}
+
+/// The place that the vehicle was in when it set out, and the road's usual width as seen from there.
+#[derive(Default)]
+struct OwnPlace {
+    /// To each edge, weighted by time.
+    gaps: [Mean; 2],
+    /// Weighted by the way.
+    usual_width: Mean,
+    /// How far the vehicle has driven away from it.
+    astray_m: f64,
+}
+
 pub(super) struct PlaceKeeper {
     keep: Keep,
-    held: Option<Place>,
-    /// How far the vehicle has driven away from the held place.
-    astray_m: f64,
+    own: OwnPlace,
     /// The least that the road has been wide of late. At a fork it widens.
     road_width_m: Option<f64>,
 }
@@ -104,7 +129,7 @@ fn near_width_m(gates: &[Gate]) -> Option<f64> {
 
 impl PlaceKeeper {
     pub fn new(keep: Keep) -> Self {
-        Self { keep, held: None, astray_m: 0.0, road_width_m: None }
+        Self { keep, own: OwnPlace::default(), road_width_m: None }
     }
 
     pub fn reset(&mut self) {
@@ -117,7 +142,7 @@ impl PlaceKeeper {
         gates: &[Gate],
         body: &Body,
         lean: Lean,
-        driven_m: f64,
+        Progress { driven_m, elapsed_s }: Progress,
         course_m: impl Fn(&Gate) -> f64,
     ) -> Option<Place> {
         if let Some(width_m) = near_width_m(gates) {
@@ -129,37 +154,55 @@ impl PlaceKeeper {
             Keep::Right => Place::new(0, gap_m, true),
             Keep::Left => Place::new(1, gap_m, true),
             Keep::Middle => Place::new(0, f64::INFINITY, true),
-            Keep::Place => self.hold(gates, body, if lean == Lean::None { driven_m } else { 0.0 }, course_m)?,
+            Keep::Place => {
+                let driven_m = if lean == Lean::None { driven_m } else { 0.0 };
+                self.own.follow(gates, body.width_m, Progress { driven_m, elapsed_s }, course_m)?
+            }
         };
         let leant_to = self.road_width_m.filter(|_| lean != Lean::None);
         Some(leant_to.map_or(place, |width_m| place.held_from(usize::from(lean == Lean::Left), width_m)))
     }
+}
 
-    fn hold(&mut self, gates: &[Gate], body: &Body, driven_m: f64, course_m: impl Fn(&Gate) -> f64) -> Option<Place> {
-        if let Some(held) = &mut self.held {
-            let miss_m = nearest(gates.iter().filter_map(|gate| Some(held.offset_m(gate)? - course_m(gate))));
-            let is_passing = gates.iter().skip(gates.len() / 3).any(|gate| gate.sides[held.side].bound == Bound::Thing);
-            match miss_m {
-                Some(miss_m) if miss_m.abs() < LEFT_SHARE * body.width_m => {
-                    self.astray_m = 0.0;
-                    let width_m = near_width_m(gates).filter(|_| miss_m.abs() < IN_PLACE_SHARE * body.width_m);
-                    width_m.inspect(|&width_m| held.learn_width(width_m, driven_m, body.width_m));
-                }
-                _ if is_passing => {}
-                _ => self.astray_m += driven_m,
-            }
+impl OwnPlace {
+    /// It is held from the nearer edge.
+    fn place(&self) -> Option<Place> {
+        let road_width_m = self.usual_width.value_m.unwrap_or(f64::INFINITY);
+        let of_side = |side: usize| Some(Place { road_width_m, ..Place::new(side, self.gaps[side].value_m?, false) });
+        (0..2).filter_map(of_side).min_by(|a, b| a.gap_m.total_cmp(&b.gap_m))
+    }
+
+    fn follow(
+        &mut self,
+        gates: &[Gate],
+        body_width_m: f64,
+        Progress { driven_m, elapsed_s }: Progress,
+        course_m: impl Fn(&Gate) -> f64,
+    ) -> Option<Place> {
+        if self.astray_m > LEAVING_WIDTHS * body_width_m {
+            *self = Self::default();
         }
-        if self.held.is_none() || self.astray_m > LEAVING_WIDTHS * body.width_m {
-            let of_side = |side: usize| {
+        let mut width_m = near_width_m(gates);
+        if let Some(held) = self.place().filter(|_| self.gaps.iter().any(|gap| gap.weight >= SETTLING_S)) {
+            let misses_m = gates.iter().filter_map(|gate| Some(held.offset_m(gate)? - course_m(gate)));
+            let miss = nearest(misses_m).map_or(f64::INFINITY, |miss_m| miss_m.abs() / body_width_m);
+            if miss < LEFT_SHARE {
+                self.astray_m = 0.0;
+            } else if !gates.iter().skip(gates.len() / 3).any(|gate| gate.sides[held.side].bound == Bound::Thing) {
+                self.astray_m += driven_m;
+            }
+            // A narrowing is not usual.
+            let least_m = self.usual_width.value_m.map_or(0.0, |usual_m| usual_m - IN_PLACE_SHARE * body_width_m);
+            width_m = width_m.filter(|&width_m| miss < IN_PLACE_SHARE && width_m > least_m);
+        } else {
+            for (side, mean) in self.gaps.iter_mut().enumerate() {
                 let edges = gates.iter().filter(|gate| gate.sides[side].bound == Bound::Edge);
                 let gaps_m = edges.map(|gate| (gate.sides[side].plain_m - course_m(gate)) * [-1.0, 1.0][side]);
-                let road_width_m = self.road_width_m.unwrap_or(f64::INFINITY);
-                Some(Place { road_width_m, ..Place::new(side, nearest(gaps_m)?, false) })
-            };
-            self.held = (0..2).filter_map(of_side).min_by(|a, b| a.gap_m.total_cmp(&b.gap_m));
-            self.astray_m = 0.0;
+                nearest(gaps_m).inspect(|&gap_m| mean.add(gap_m, elapsed_s, SETTLING_S));
+            }
         }
-        self.held
+        width_m.inspect(|&width_m| self.usual_width.add(width_m, driven_m, USUAL_WIDTHS * body_width_m));
+        self.place()
     }
 }
 
@@ -189,13 +232,31 @@ mod tests {
         assert_eq!(PLACE.target_m(&open, 0.0, 2.0), Some(1.0));
     }
 
+    /// The place after each stretch, which is so many frames between such edges, at 10 m/s and 10 Hz.
+    fn place_after(stretches: &[(usize, [f64; 2])]) -> Place {
+        let (mut own, progress) = (OwnPlace::default(), Progress { driven_m: 1.0, elapsed_s: 0.1 });
+        for edges_m in stretches.iter().flat_map(|&(frames, edges_m)| std::iter::repeat_n(edges_m, frames)) {
+            own.follow(&[(); MEASURED_GATES].map(|()| gate(edges_m)), 2.0, progress, |_| 0.0);
+        }
+        own.place().unwrap()
+    }
+
     #[test]
     fn the_usual_width_follows_the_road_but_not_a_narrowing() {
-        let [wider_m, narrowed_m] = [9.0, 4.0].map(|width_m| {
-            let mut place = PLACE;
-            (0..200).for_each(|_| place.learn_width(width_m, 1.0, 2.0));
-            place.road_width_m
-        });
+        let [wider_m, narrowed_m] =
+            [7.0, 2.0].map(|left_m| place_after(&[(20, [-2.0, 5.0]), (200, [-2.0, left_m])]).road_width_m);
         assert!(wider_m > 8.9 && narrowed_m == 7.0, "{wider_m} {narrowed_m}");
+    }
+
+    #[test]
+    fn a_misread_first_frame_does_not_give_the_place_and_a_later_swerve_does_not_move_it() {
+        let place = place_after(&[(1, [-5.0, 2.0]), (20, [-2.0, 5.0]), (20, [-4.0, 3.0])]);
+        assert!(place.side == 0 && place.gap_m < 2.3, "{} {}", place.side, place.gap_m);
+    }
+
+    #[test]
+    fn a_vehicle_that_has_long_left_its_place_has_a_new_one() {
+        let place = place_after(&[(20, [-2.0, 5.0]), (80, [-5.0, 2.0])]);
+        assert_eq!((place.side, place.gap_m), (1, 2.0));
     }
 }

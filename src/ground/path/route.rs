@@ -180,12 +180,12 @@ fn look_across<S: Simd>(
         let lines = Lanes::from_fn(simd, |lane| (at + lane) as f32 - MIDDLE as f32);
         let across = verdicts.flagged_bytes_at(lines.mul_add(left.x, middle.x), lines.mul_add(left.y, middle.y));
         let across = u8x16::load_array(simd, across);
-        let lines_of = |verdict: Verdict| across.simd_eq(verdict as u8).to_bitmask() << at;
+        let lines_of = |verdict: Verdict| (across & !PLAIN).simd_eq(verdict as u8).to_bitmask() << at;
         row.unknown |= lines_of(Verdict::Unknown);
         row.hidden |= lines_of(Verdict::Hidden) | lines_of(Verdict::HiddenRoad);
         row.remembered_road |= lines_of(Verdict::RememberedRoad) | lines_of(Verdict::HiddenRoad);
         row.plain |= (across & PLAIN).simd_gt(0).to_bitmask() << at;
-        row.road |= (across & !PLAIN).simd_eq(Verdict::Road as u8).to_bitmask() << at;
+        row.road |= lines_of(Verdict::Road);
         row.edge |= lines_of(Verdict::Edge) | lines_of(Verdict::Behind) | lines_of(Verdict::RememberedEdge);
         row.obstacle |= lines_of(Verdict::Obstacle) | lines_of(Verdict::Remembered);
         behind |= lines_of(Verdict::Behind);
