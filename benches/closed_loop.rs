@@ -8,7 +8,7 @@ use roadseg::settings::Settings;
 use roadseg::simulation::{Drive, Platform, Score};
 
 /// Lower seeds serve the tests and tuning, and fits draw theirs from far higher.
-const FIRST_SEED: u64 = 8000;
+const FIRST_SEED: u64 = 9000;
 const SIZE: Size = Size::fixed(320, 180);
 const FPS: f64 = 15.0;
 

@@ -5,6 +5,7 @@ and `offline`. It needs ffmpeg and GNU time.
 """
 
 import json
+import os
 import socket
 import statistics
 import subprocess
@@ -42,6 +43,8 @@ def seconds(*commands: str) -> list[float]:
 
 def make(name: str, size: str, frames: int, options: str = "") -> None:
     call(f"{FFMPEG} -stream_loop -1 -i {VIDEO} -an -s {size} -frames:v {frames} {options} {name}")
+    # Otherwise up to a gigabyte goes to the disk while the next command is timed.
+    os.sync()
 
 
 def table(head: str) -> None:
