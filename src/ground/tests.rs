@@ -2,14 +2,16 @@
 
 use fearless_simd::{Level, dispatch};
 
+use super::verdicts::{PLAIN, Verdict};
 use super::*;
 use crate::frame::{FrameBuffer, PixelFormat, Size};
-use crate::grid::cells::{ROWS, TEXT_ROWS};
+use crate::grid::cells::{COLUMNS, ROWS, TEXT_ROWS};
 use crate::grid::features::Features;
 use crate::grid::reduce::Reduced;
 use crate::label::ROAD;
 use crate::scene::Scene;
 use crate::settings::Settings;
+use crate::vector::splat;
 
 const SIZE: Size = Size::fixed(384, 240);
 const PERIOD_S: f64 = 0.05;
@@ -363,4 +365,16 @@ fn a_thing_whose_foot_has_left_the_view_stays_while_its_top_looks_as_it_did() {
     let (mistaken, gone) = (after(Band { colour: DARK, ..CLEAR }), after(CLEAR));
     assert!(mistaken.range_m < 2.5 && mistaken.limited_by == LimitedBy::Memory, "{mistaken:?}");
     assert!(gone.range_m > 30.0, "{gone:?}");
+}
+
+#[test]
+fn road_that_has_left_the_view_is_still_plain_where_it_was() {
+    let mut vehicle = Standing::new();
+    (vehicle.plain_road, vehicle.odometry.speed_mps) = (CellSet::rectangle(0..COLUMNS / 2, 0..ROWS), Some(5.0));
+    vehicle.see(CLEAR, 20);
+    let [left, right] = [0.8, -0.8].map(|left_m| {
+        let verdicts = &vehicle.model.map.verdicts;
+        dispatch!(Level::new(), simd => verdicts.flagged_bytes_at(splat(simd, 1.0), splat(simd, left_m))[0])
+    });
+    assert_eq!([left, right], [Verdict::RememberedRoad as u8 | PLAIN, Verdict::RememberedRoad as u8]);
 }
